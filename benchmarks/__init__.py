@@ -1,0 +1,1 @@
+"""Timings and simulation studies. Run `python -m benchmarks --help`."""

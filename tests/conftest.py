@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def published():
+    """Folder of published data sets. Their licences differ, so the project ships none."""
+    folder = os.environ.get("VITALFEW_PUBLISHED_DATA")
+    if not folder:
+        pytest.skip("VITALFEW_PUBLISHED_DATA is not set")
+    return Path(folder)

@@ -1,0 +1,55 @@
+"""The one way to compile a kernel: cached on disk, never stale, and free of the GIL."""
+
+import hashlib
+import inspect
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_OWN_IMPORT = re.compile(rb"^from vitalfew\.([\w.]+) import", re.MULTILINE)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("VITALFEW_CACHE_DIR") or user_cache_path("vitalfew"))
+
+
+@cache
+def _digest(file: Path) -> str:
+    """Fingerprint of a module and all it imports from vitalfew: numba checks one file only."""
+    source = file.read_bytes()
+    digest = hashlib.sha256(source)
+    for module in _OWN_IMPORT.findall(source):
+        digest.update(_digest(_PACKAGE / f"{module.decode().replace('.', '/')}.py").encode())
+    return digest.hexdigest()[:16]
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: object) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: object) -> Any:
+    """`numba.njit` with our cache. Options such as `inline` and `fastmath` pass through."""
+
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        users_folder = numba.config.CACHE_DIR
+        digest = _digest(Path(inspect.getfile(function)))
+        numba.config.CACHE_DIR = str(cache_folder() / "kernels" / digest)
+        try:
+            dispatcher.enable_caching()
+        except RuntimeError:
+            pass  # No folder is writable, so each process compiles for itself.
+        finally:
+            numba.config.CACHE_DIR = users_folder
+        return cast(Function, dispatcher)
+
+    return compile_lazily if function is None else compile_lazily(function)

@@ -1,0 +1,28 @@
+"""The exception tree, and the wording that messages share."""
+
+from collections.abc import Iterable
+
+
+class VitalfewError(Exception):
+    """Base of every error that vitalfew raises on purpose."""
+
+
+class InputError(VitalfewError, ValueError):
+    """The data or settings cannot work. The message names the cause and the cure."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit."""
+
+
+def quoted(text: object, longest: int = 60) -> str:
+    """A user's name or value, short enough for a message."""
+    shown = str(text)
+    return repr(shown if len(shown) <= longest else shown[:longest] + "…")
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, quoted, and how many more there are."""
+    every = list(names)
+    shown = ", ".join(quoted(name) for name in every[:most])
+    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"

@@ -1,0 +1,1 @@
+"""Models fitted to chosen variables, and their validation."""

@@ -1,0 +1,54 @@
+"""An analysis as every interface asks for it, and the result that it gets."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from vitalfew.errors import InputError, quoted
+from vitalfew.schema.base import Numeric, Spec
+from vitalfew.schema.evaluation import EvaluateResult, EvaluateSpec
+from vitalfew.schema.selection import SelectionResult, SelectionSpec
+
+AnyResult = Annotated[SelectionResult | EvaluateResult, Field(discriminator="method")]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Roles(Spec):
+    """Which columns play which part."""
+
+    response: str
+    """The column to explain."""
+    predictors: list[str] | None = None
+    """The candidate variables. Default: all other columns, less row names and run counters."""
+    ignore: list[str] = Field(default_factory=list)
+    """Columns to leave out."""
+    categorical: list[str] = Field(default_factory=list)
+    """Number columns whose values are labels."""
+
+
+class Analysis(Roles):
+    method: Annotated[SelectionSpec | EvaluateSpec, Field(discriminator="name")]
+    seed: Annotated[int, Field(ge=0, le=2**53), Numeric] = 0
+    """The same data, settings and seed give the same result."""
+
+
+def parse(model: type[Model], fields: object) -> Model:
+    """Validates what a caller sent, and words the first few faults without echoing the input."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        faults = error.errors(include_input=False, include_url=False)
+        raise InputError(
+            " ".join(
+                describe_fault(fault["loc"], fault["type"], fault["msg"]) for fault in faults[:5]
+            )
+        ) from None
+
+
+def describe_fault(location: tuple[int | str, ...], kind: str, message: str) -> str:
+    field = quoted(".".join(map(str, location)), longest=120) if location else "The request"
+    if kind == "extra_forbidden":
+        return f"Unknown field {field}: check its spelling or remove it."
+    if kind == "missing":
+        return f"Field {field} is required."
+    return f"{field}: {message.removeprefix('Value error, ')[:300].rstrip('.')}."

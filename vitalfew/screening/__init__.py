@@ -1,0 +1,1 @@
+"""Screening of many variables: false discovery rate tests and tree importance."""

@@ -1,0 +1,1 @@
+"""Turns users' files and in-memory data into one typed table."""

@@ -1,0 +1,1 @@
+"""Factor coding, candidate terms and heredity."""

@@ -1,0 +1,43 @@
+"""Parallel work on Python threads. numba's own thread pool does not survive a fork."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    return max(1, int(os.environ.get("VITALFEW_THREADS") or core_count()))
+
+
+def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """Outcomes in the order of `items`. If the caller stops early, waiting work is dropped."""
+    pending = list(items)
+    threads = min(thread_count(), len(pending))
+    if threads < 2:
+        yield from map(work, pending)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, pending)
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Keeps rounding the same for any number of cores, and workers out of each other's way."""
+    limiter: AbstractContextManager[object] = _native_pools().limit(limits=1, user_api="blas")
+    return limiter

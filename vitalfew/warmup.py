@@ -1,0 +1,20 @@
+"""Compiles every kernel, or loads it from disk, by running each method on a small table."""
+
+from typing import Any
+
+import numpy as np
+
+from vitalfew.analysis import analyze
+
+REQUESTS: list[dict[str, Any]] = []
+
+
+def warm_up() -> None:
+    for method in REQUESTS:
+        analyze(_table(), "y", method)
+
+
+def _table() -> dict[str, Any]:
+    random = np.random.default_rng(0)
+    a, b, c = random.uniform(-1, 1, (3, 40))
+    return {"a": a, "b": b, "c": c, "y": 3 * a + 2 * a * b + random.normal(0, 0.1, 40)}
