@@ -1,27 +1,72 @@
 """Settings and results of the methods that follow one path of models."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from vitalfew.schema.base import MethodSpec, Selection
+from pydantic import Field
+
+from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
+
+Penalty = Annotated[float, Field(ge=0, le=1e6), Numeric] | Literal["aic", "bic"]
 
 
-class StepwiseSpec(MethodSpec):
+class GreedySpec(MethodSpec):
+    max_size: Count | None = None
+    """The most terms in a model, forced ones included. Default: as many as the rows allow."""
+    penalty: Penalty | None = None
+    """The k in n·ln(RSS/n) + k·coefficients, as in R's `step`: `aic` is 2 and `bic` is ln n.
+    Default: a penalty set by `alpha`, which allows for the number of candidates and of rows."""
+    alpha: Proportion | None = None
+    """Without `penalty`, about the chance of selecting anything from pure noise. For
+    `hamada_wu`, the level of each F-test. Default: 0.05."""
+
+
+class Step(Report):
+    """One move, and the model after it."""
+
+    added: list[str]
+    dropped: list[str]
+    rss: float
+    r2: float
+    criterion: float
+    """n·ln(RSS/n) plus the penalty. Lower is better."""
+
+
+class GreedyResult(Selection):
+    n_terms: int
+    """Candidate terms."""
+    steps: list[Step]
+    """The path of models. The first step adds the forced terms, if any, to the intercept."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"term": term, "coded_coefficient": coefficient}
+            for term, coefficient in self.fit.coded_coefficients.items()
+        ]
+
+
+class StepwiseSpec(GreedySpec):
+    """Adds and drops one term at a time."""
+
     plan = "vitalfew.search.stepwise:StepwisePlan"
 
     name: Literal["stepwise"] = "stepwise"
+    variant: Literal["forward_backward", "hamada_wu"] = "forward_backward"
+    """`hamada_wu` alternates between main effects and interactions, for screening designs."""
 
 
-class StepwiseResult(Selection):
+class StepwiseResult(GreedyResult):
     method: Literal["stepwise"] = "stepwise"
     settings: StepwiseSpec
 
 
-class LarsSpec(MethodSpec):
+class LarsSpec(GreedySpec):
+    """Least angle regression over groups of terms that keep to the heredity rule."""
+
     plan = "vitalfew.search.lars:LarsPlan"
 
     name: Literal["lars"] = "lars"
 
 
-class LarsResult(Selection):
+class LarsResult(GreedyResult):
     method: Literal["lars"] = "lars"
     settings: LarsSpec
