@@ -1,27 +1,150 @@
 """Settings and results of SAMS and the exhaustive search."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from vitalfew.schema.base import MethodSpec, Selection
+from pydantic import Field
+
+from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
+from vitalfew.schema.terms import TermSettings
+
+LARGEST_MODEL = 100
+Size = Annotated[int, Field(ge=1, le=LARGEST_MODEL), Numeric]
 
 
-class SamsSpec(MethodSpec):
+class SearchSettings(TermSettings):
+    max_size: Size | None = None
+    """The most terms that a reported model may have. Default: from the data."""
+    n_best: Annotated[int, Field(ge=1, le=1000), Numeric] = 20
+    """How many models to list."""
+
+
+class SamsSpec(SearchSettings, MethodSpec):
+    """Simulated annealing model search (Wolters and Bingham)."""
+
     plan = "vitalfew.search.sams:SamsPlan"
 
     name: Literal["sams"] = "sams"
+    criterion: Literal["posterior", "entropy"] = "posterior"
+    """What ranks the models. `entropy` is the paper's, and names a model even in pure noise."""
+    model_size: Size | None = None
+    """Terms in each of the oversized models that the search visits. Default: `max_size` + 2."""
+    n_models: Count = 10_000
+    """Accepted moves over all chains, revisits included."""
+    rho: Proportion = 0.95
+    """Each accepted move multiplies the temperature by this."""
+    kappa: Annotated[float, Field(ge=0.1, le=1000), Numeric] = 4
+    """Search depth: about this many rejections for each accepted move."""
+    p_min: Annotated[float, Field(ge=0, le=1), Numeric] | None = None
+    """The least chance of accepting a move. Default: 0.01, and less beyond 200 terms."""
+    chains: Annotated[int, Field(ge=1, le=256), Numeric] | None = None
+    """Independent searches, which workers can share. Default: 1, and 4 or 8 for a long job."""
+    n_good: Annotated[int, Field(ge=1, le=50_000), Numeric] | None = None
+    """How many of the best distinct models form the good set. Default: from their RSS."""
+    n_clusters: Annotated[int, Field(ge=1, le=20), Numeric] = 4
+    """The most k-means clusters to sort the good models into."""
 
 
-class SamsResult(Selection):
-    method: Literal["sams"] = "sams"
-    settings: SamsSpec
+class ExhaustiveSpec(SearchSettings, MethodSpec):
+    """Fits every model that heredity allows, up to `max_size` terms."""
 
-
-class ExhaustiveSpec(MethodSpec):
     plan = "vitalfew.search.exhaustive:ExhaustivePlan"
 
     name: Literal["exhaustive"] = "exhaustive"
+    criterion: Literal["posterior", "aicc", "bic", "rss"] = "posterior"
+    """What ranks the models."""
 
 
-class ExhaustiveResult(Selection):
+class RankedModel(Report):
+    terms: list[str]
+    rss: float
+    r2: float
+    probability: float
+    """That these terms, and no others, are active."""
+    aicc: float | None
+    """Null where the model leaves too few degrees of freedom."""
+    bic: float
+
+
+class SamsModel(RankedModel):
+    frequency: float
+    """The share of the good models that contain this one."""
+    entropy: float
+    """In bits: how far `frequency` exceeds chance. 0 where it does not."""
+
+
+class Posterior(Report):
+    source: Literal["exact", "leading", "search"]
+    """`exact`: summed over every model. `leading`: every model was fitted, and the sum is over
+    the best fits of each size. `search`: summed over the models that the search led to."""
+    models_scored: int
+    nothing_active: float
+    """The probability that no term is active, apart from forced ones."""
+    inclusion: dict[str, float]
+    """The probability that a term is active, highest first. Terms under 0.0001 are left out."""
+
+
+class TermPair(Report):
+    terms: tuple[str, str]
+    frequency: float
+
+
+class Raster(Report):
+    """Good models from best to worst, evenly thinned to 500. Each list has an entry per model."""
+
+    term_names: list[str]
+    """The terms that occur in these models, main effects first."""
+    rank: list[int]
+    """Place in the good set, from 1."""
+    terms: list[list[int]]
+    """Indices into `term_names`."""
+    coefficients: list[list[float]]
+    """Coded, in the order of `terms`. A term of several columns shows its largest."""
+    rss: list[float]
+    cluster: list[int]
+    """From 0, numbered in the order of each cluster's best model."""
+
+
+class GoodModels(Report):
+    """The best distinct models that the search visited."""
+
+    count: int
+    term_frequencies: dict[str, float]
+    """The share of good models that hold a term, highest first, for up to 500 terms."""
+    pair_frequencies: list[TermPair]
+    """The 200 most frequent pairs, highest first."""
+    raster: Raster
+
+
+class SearchResult(Selection):
+    n_terms: int
+    """Candidate terms."""
+    models_evaluated: int
+    """Accepted moves for SAMS; full-rank, non-empty models for the exhaustive search."""
+    posterior: Posterior
+
+
+class SamsResult(SearchResult):
+    method: Literal["sams"] = "sams"
+    settings: SamsSpec
+    models: list[SamsModel]
+    """Non-empty models, best first."""
+    good_models: GoodModels
+
+    def records(self) -> list[dict[str, Any]]:
+        return [_record(rank, model) for rank, model in enumerate(self.models, 1)]
+
+
+class ExhaustiveResult(SearchResult):
     method: Literal["exhaustive"] = "exhaustive"
     settings: ExhaustiveSpec
+    models: list[RankedModel]
+    """Non-empty models, best first."""
+    best_by_size: list[RankedModel]
+    """The best model of each size, by the criterion."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [_record(rank, model) for rank, model in enumerate(self.models, 1)]
+
+
+def _record(rank: int, model: RankedModel) -> dict[str, Any]:
+    return {"rank": rank, **model.model_dump(), "terms": " + ".join(model.terms)}

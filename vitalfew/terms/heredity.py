@@ -1,0 +1,222 @@
+"""Reads the heredity language, and refuses a specification that contradicts itself."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain
+
+import numpy as np
+
+from vitalfew.arrays import Ids
+from vitalfew.errors import InputError, LimitError, listed, quoted
+from vitalfew.limits import Limits
+from vitalfew.schema.terms import HereditySpec, TermSettings
+from vitalfew.terms.candidates import candidate_terms
+from vitalfew.terms.coding import Coding
+from vitalfew.terms.rules import Rules, allows
+from vitalfew.terms.term import Term, is_main_effect, natural_parents, parse_term, term_name
+
+_MAX_EXCLUDED_PAIRS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Heredity:
+    """The candidate terms and the rules among them. A term is known by its index in `terms`."""
+
+    spec: HereditySpec
+    terms: list[Term]
+    """Parents come before their children."""
+    names: list[str]
+    parents: list[list[int]]
+    """A term with parents needs all of them if `strong`, else one."""
+    forced: list[int]
+    """In every model, with all that they imply."""
+    together: dict[int, list[int]]
+    """The whole group, in ascending order, of each term that is in one."""
+    rivals: dict[int, set[int]]
+
+    @property
+    def strong(self) -> bool:
+        return self.spec.rule == "strong"
+
+    def allows(self, model: Iterable[int]) -> bool:
+        ids = np.fromiter(model, np.int32)
+        present = np.zeros(len(self.terms), np.bool_)
+        present[ids] = True
+        return allows(self.rules, present, ids, len(ids))
+
+    def implied_by(self, terms: Iterable[int]) -> set[int]:
+        """These terms, and those that no model with them can do without."""
+        found: set[int] = set()
+        waiting = list(terms)
+        while waiting:
+            if (term := waiting.pop()) not in found:
+                found.add(term)
+                waiting += self.together.get(term, [])
+                if self.strong or len(self.parents[term]) == 1:
+                    waiting += self.parents[term]
+        return found
+
+    @cached_property
+    def rules(self) -> Rules:
+        count = len(self.terms)
+        parent_start, parents = _packed(self.parents)
+        n_parents = np.diff(parent_start)
+        by_parent = np.argsort(parents, kind="stable")
+        child_start = np.searchsorted(parents[by_parent], np.arange(count + 1)).astype(np.int32)
+        children = np.repeat(np.arange(count, dtype=np.int32), n_parents)[by_parent]
+        partner = np.arange(count, dtype=np.int32)
+        for term, group in self.together.items():
+            partner[term] = group[(group.index(term) + 1) % len(group)]
+        forced = np.zeros(count, np.bool_)
+        forced[self.forced] = True
+        return Rules(
+            parent_start,
+            parents,
+            child_start,
+            children,
+            *_packed([sorted(self.rivals.get(term, ())) for term in range(count)]),
+            needed=n_parents if self.strong else np.minimum(n_parents, 1),
+            roots=np.flatnonzero(n_parents == 0).astype(np.int32),
+            partner=partner,
+            forced=forced,
+            n_forced=len(self.forced),
+            is_main=np.array([is_main_effect(term) for term in self.terms]),
+        )
+
+
+def read_heredity(coding: Coding, settings: TermSettings, limits: Limits) -> Heredity:
+    """The candidates and rules that `terms` and `heredity` ask for."""
+    given = settings.heredity
+    spec = HereditySpec(rule=given) if isinstance(given, str) else given
+    reader = _Reader(coding, spec, settings, limits)
+    heredity = Heredity(
+        spec,
+        reader.terms,
+        [term_name(term, coding.sample.names) for term in reader.terms],
+        reader.parents(),
+        [],
+        _merged([reader.ids(group, "together") for group in spec.together]),
+        _rivals([reader.ids(group, "exclusive") for group in spec.exclusive]),
+    )
+    forced = reader.ids(spec.forced, "forced") + [reader.index[block] for block in reader.blocks]
+    heredity.forced.extend(sorted(heredity.implied_by(forced)))
+    _refuse_contradictions(heredity)
+    return heredity
+
+
+class _Reader:
+    """Turns the names in a specification into candidates."""
+
+    def __init__(
+        self, coding: Coding, spec: HereditySpec, settings: TermSettings, limits: Limits
+    ) -> None:
+        self.spec = spec
+        self.columns = coding.sample.names
+        self.positions = {name: index for index, name in enumerate(self.columns)}
+        self.blocks = [self._block(name) for name in spec.blocks]
+        block_columns = {block[0][0] for block in self.blocks}
+        self._number(candidate_terms(coding, settings.terms, limits, block_columns))
+        self.custom = {
+            self._candidate(child, "parents"): [self._candidate(name, "parents") for name in names]
+            for child, names in spec.parents.items()
+        }
+        if self.custom:
+            self._number(self._parents_first())
+
+    def ids(self, names: Iterable[str], setting: str) -> list[int]:
+        return sorted({self.index[self._candidate(name, setting)] for name in names})
+
+    def parents(self) -> list[list[int]]:
+        return [sorted({self.index[p] for p in self._parents_of(term)}) for term in self.terms]
+
+    def _number(self, terms: list[Term]) -> None:
+        self.terms = terms
+        self.index = {term: at for at, term in enumerate(terms)}
+
+    def _name(self, term: Term) -> str:
+        return term_name(term, self.columns)
+
+    def _block(self, name: str) -> Term:
+        if name not in self.positions:
+            raise InputError(
+                f"'heredity.blocks' names {quoted(name)}, which is not a predictor that varies. "
+                f"There are {listed(self.columns)}."
+            )
+        return ((self.positions[name], 1),)
+
+    def _candidate(self, name: str, setting: str) -> Term:
+        term = parse_term(name, self.positions)
+        if term not in self.index:
+            raise InputError(
+                f"'heredity.{setting}' names {quoted(name)}, which is not a candidate term: "
+                "add it to 'terms', or remove it."
+            )
+        return term
+
+    def _parents_of(self, term: Term) -> list[Term]:
+        if term in self.custom:
+            return self.custom[term]
+        natural = [] if self.spec.rule == "none" else natural_parents(term)
+        known = [parent for parent in natural if parent in self.index]
+        if known != natural and (self.spec.rule == "strong" or not known):
+            missing = [self._name(parent) for parent in natural if parent not in known]
+            raise InputError(
+                f"Under {self.spec.rule} heredity {quoted(self._name(term))} can never enter, "
+                f"since 'terms' lacks {listed(missing)}. Add what it needs, give it other "
+                "'parents', or set 'heredity' to 'none'."
+            )
+        return known
+
+    def _parents_first(self) -> list[Term]:
+        graph = {term: self._parents_of(term) for term in self.terms}
+        depth: dict[Term, int] = {}
+        try:
+            for term in TopologicalSorter(graph).static_order():
+                depth[term] = 1 + max((depth[parent] for parent in graph[term]), default=0)
+        except CycleError as error:
+            raise InputError(
+                f"'heredity.parents' has a cycle, {listed(map(self._name, error.args[1]))}: "
+                "no term may be its own ancestor."
+            ) from None
+        return sorted(self.terms, key=depth.__getitem__)
+
+
+def _merged(groups: list[list[int]]) -> dict[int, list[int]]:
+    """Groups that share a term are one group."""
+    group_of: dict[int, list[int]] = {}
+    for group in groups:
+        overlapping = {group_of[term][0] for term in group if term in group_of}
+        whole = sorted(set(group).union(*(group_of[first] for first in overlapping)))
+        group_of |= dict.fromkeys(whole, whole)
+    return group_of
+
+
+def _rivals(groups: list[list[int]]) -> dict[int, set[int]]:
+    if sum(len(group) ** 2 for group in groups) > _MAX_EXCLUDED_PAIRS:
+        raise LimitError("'heredity.exclusive' rules out over a million pairs: list fewer terms.")
+    rivals: dict[int, set[int]] = {}
+    for group in groups:
+        for term in group:
+            rivals.setdefault(term, set()).update(other for other in group if other != term)
+    return rivals
+
+
+def _refuse_contradictions(heredity: Heredity) -> None:
+    """Forced terms, and each group that enters together, must fit in some model."""
+    groups = [group for term, group in heredity.together.items() if term == group[0]]
+    for setting, terms in [("forced", heredity.forced), *(("together", g) for g in groups)]:
+        needed = heredity.implied_by(terms)
+        for term in sorted(needed):
+            if clash := needed & heredity.rivals.get(term, set()):
+                raise InputError(
+                    f"'heredity' contradicts itself: '{setting}' puts {quoted(heredity.names[term])}"
+                    f" and {quoted(heredity.names[min(clash)])} in one model, and 'exclusive' "
+                    "keeps them apart. Remove one of the two rules."
+                )
+
+
+def _packed(lists: Sequence[Sequence[int]]) -> tuple[Ids, Ids]:
+    start = np.cumsum([0, *map(len, lists)], dtype=np.int32)
+    return start, np.fromiter(chain.from_iterable(lists), np.int32)
