@@ -1,27 +1,102 @@
 """Settings and results of FDR screening and CART importance."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from vitalfew.schema.base import MethodSpec, Selection
+from pydantic import Field
+
+from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
 
 
 class FdrSpec(MethodSpec):
+    """Tests each variable, and selects so that false discoveries stay at a stated rate."""
+
     plan = "vitalfew.screening.fdr:FdrPlan"
 
     name: Literal["fdr"] = "fdr"
+    test: Literal["conditional", "inverse", "response_split", "tree_groups", "coefficients"] = (
+        "conditional"
+    )
+    """`conditional` tests a variable given a sparse model of the others. `inverse` compares the
+    response between groups of the variable. `response_split` and `tree_groups` compare the
+    variable between groups of runs: high and low responses, or the leaves of a regression tree.
+    `coefficients` tests a linear fit of all variables, and needs more rows than variables."""
+    alpha: Proportion = 0.05
+    """The false discovery rate: the expected share of discoveries that are false."""
+    n_groups: Annotated[int, Field(ge=2, le=1000), Numeric] | None = None
+    """Groups of each variable for `inverse`, or leaves for `tree_groups`. Default: 3."""
+    split: Literal["median", "mean"] | None = None
+    """Where `response_split` cuts the response. Default: `median`."""
+    min_leaf: Count | None = None
+    """The fewest rows in a leaf of `tree_groups`. Default: 7, or fewer in a small table."""
+    procedure: Literal["bh", "by"] = "bh"
+    """Benjamini–Hochberg, or the stricter Benjamini–Yekutieli, which allows any dependence."""
+    pi0: Annotated[float, Field(gt=0, le=1), Numeric] | Literal["storey"] = 1.0
+    """The share of variables that are inactive, or `storey` to estimate it. 1 is always safe."""
+    p_values: Literal["calibrated", "textbook"] = "calibrated"
+    """`textbook` takes plain t and F tails, which overstate the evidence for sparse columns,
+    skewed responses and the variables that a tree was cut on."""
+
+
+class VariableTest(Report):
+    name: str
+    p_value: float
+    """The members of a group share their group's p-value and q-value."""
+    q_value: float
+    """The smallest `alpha` at which these p-values select the variable."""
+    selected: bool
+    group: int | None = None
+    """Index into `groups`, if the variable is in one."""
 
 
 class FdrResult(Selection):
     method: Literal["fdr"] = "fdr"
     settings: FdrSpec
+    variables: list[VariableTest]
+    """Every predictor, in column order."""
+    n_tests: int
+    """How many hypotheses the procedure allowed for."""
+    n_discoveries: int
+    """Selected variables, where a group that was tested as one counts once."""
+    pi0: float
+    """The share of inactive variables, as given or estimated."""
+    line_slope: float
+    """The FDR line: the p-value of rank i is compared with i times this."""
+    p_threshold: float
+    """Variables are selected up to this p-value, the line's height at the last discovery."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [test.model_dump() for test in sorted(self.variables, key=lambda v: v.p_value)]
 
 
 class CartSpec(MethodSpec):
+    """Scores variables by what they contribute to a regression tree. Promises no error rate."""
+
     plan = "vitalfew.screening.cart:CartPlan"
 
     name: Literal["cart"] = "cart"
+    threshold: Annotated[float, Field(ge=0, lt=100), Numeric] = 0.0
+    """Variables whose importance is above this are selected."""
+    min_leaf: Count | None = None
+    """The fewest rows in a leaf. Default: 7, or fewer in a small table."""
+    complexity: Annotated[float, Field(ge=1e-4, lt=1), Numeric] = 0.01
+    """The share of the total sum of squares that a split must explain to survive pruning."""
+    surrogates: Annotated[int, Field(ge=0, le=100), Numeric] = 5
+    """How many surrogates of each split earn importance."""
+
+
+class VariableImportance(Report):
+    name: str
+    importance: float
+    """From 0 to 100, which is the score of the most important variable."""
+    selected: bool
 
 
 class CartResult(Selection):
     method: Literal["cart"] = "cart"
     settings: CartSpec
+    variables: list[VariableImportance]
+    """Every predictor, in column order."""
+    n_leaves: int
+
+    def records(self) -> list[dict[str, Any]]:
+        return [score.model_dump() for score in sorted(self.variables, key=lambda v: -v.importance)]
