@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import os
 import re
 from collections.abc import Callable
 from functools import cache
@@ -10,16 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from platformdirs import user_cache_path
+
+from vitalfew.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(rb"^from vitalfew\.([\w.]+) import", re.MULTILINE)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("VITALFEW_CACHE_DIR") or user_cache_path("vitalfew"))
 
 
 @cache
