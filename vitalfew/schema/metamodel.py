@@ -30,4 +30,4 @@ class Metamodel(Report):
     intercept: float
     terms: list[BasisTerm]
     fill: dict[str, float]
-    """What stands in for an empty cell of each number variable in the terms: its median."""
+    """What stands in for an empty cell of each number variable in the terms: its mean."""

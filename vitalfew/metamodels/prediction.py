@@ -1,0 +1,61 @@
+"""Evaluates a metamodel at new points."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from vitalfew.arrays import Flags, Floats
+from vitalfew.errors import InputError, listed, quoted
+from vitalfew.schema.analysis import parse
+from vitalfew.schema.metamodel import BasisFactor, Metamodel
+from vitalfew.tables.load import Data, load_table
+from vitalfew.tables.table import Table
+
+
+def predict(metamodel: Metamodel | Mapping[str, Any], data: Data) -> Floats:
+    """One prediction per row of `data`: a path, a data frame, columns, or one point's values."""
+    model = parse(Metamodel, metamodel)
+    if isinstance(data, Mapping):
+        data = {name: [cells] if np.ndim(cells) == 0 else cells for name, cells in data.items()}
+    table = load_table(data)
+    columns = dict(zip(table.names, table.values, strict=True))
+    needed = {factor.variable for term in model.terms for factor in term.factors}
+    if missing := needed - columns.keys():
+        raise InputError(f"The metamodel needs {listed(sorted(missing))}: add them to the data.")
+    total = np.full(table.n_rows, model.intercept)
+    for term in model.terms:
+        product = np.full(table.n_rows, term.coefficient)
+        for factor in term.factors:
+            product *= _factor_values(factor, columns[factor.variable], table, model)
+        total += product
+    return total
+
+
+def hinge(kind: str, knot: float, values: Floats) -> Floats:
+    """A `linear`, `above` or `below` factor."""
+    shifted = knot - values if kind == "below" else values - knot
+    return shifted if kind == "linear" else np.maximum(shifted, 0)
+
+
+def _factor_values(
+    factor: BasisFactor, cells: Floats, table: Table, model: Metamodel
+) -> Floats | Flags:
+    labels = table.levels.get(factor.variable)
+    if factor.level is not None:
+        at_level: Flags = cells == _code(factor.level, labels)
+        return at_level
+    if labels is not None:
+        raise InputError(
+            f"The metamodel needs numbers in {quoted(factor.variable)}, not {listed(labels, 3)}."
+        )
+    filled = np.where(np.isnan(cells), model.fill[factor.variable], cells)
+    return hinge(factor.kind, factor.knot or 0, filled)
+
+
+def _code(level: str, labels: list[str] | None) -> float:
+    """How a column stores the level. NaN, which equals nothing, if it cannot hold it."""
+    try:
+        return float(level) if labels is None else labels.index(level)
+    except ValueError:
+        return np.nan
