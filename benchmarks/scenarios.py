@@ -119,7 +119,7 @@ def fleet(seed: int, n: int = 141, p: int = 1264, noise: float = 0.1) -> Scenari
     """
     random, active, weights = draw_truth(seed, p, 20)
     shares = random.uniform(0.02, 0.2, (p, 1))
-    x = (random.random((n, p)).T < shares).astype(float, order="C")
+    x = (shares > random.random((n, p)).T).astype(float, order="C")
     used = np.abs(weights) @ x[active]
     return Scenario(x, 100 + add_noise(random, 4 * used - 0.4 * used**2, noise), active)
 
