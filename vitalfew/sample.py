@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.errors import InputError, listed, quoted
+from vitalfew.errors import InputError, quoted
+from vitalfew.roles import cast_columns, no_predictor_error
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.base import DroppedRows
+from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
+
+FEWEST_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Sample:
         return replace(
             self,
             y=self.y[keep],
-            x=np.ascontiguousarray(self.x[:, keep]),
+            x=self.x.compress(keep, axis=1),
             row_numbers=self.row_numbers[keep],
             dropped_rows=[*self.dropped_rows, gone],
         )._checked()
@@ -80,27 +84,80 @@ class Sample:
         }
 
     def _checked(self) -> "Sample":
-        if len(self.y) < 3 or self.y.min() == self.y.max():
-            raise InputError(f"The response {quoted(self.response)} is constant.")
-        varies = np.fmin.reduce(self.x, axis=1) < np.fmax.reduce(self.x, axis=1)
-        return self.keep_variables(varies, "constant")
+        self._check_response()
+        varies = _varies(self.x)
+        empty = np.isnan(self.x[:, 0]) & ~varies
+        empty[empty] = np.isnan(self.x[empty]).all(axis=1)
+        sample = self.keep_variables(~empty, "empty").keep_variables(varies[~empty], "constant")
+        if not sample.names:
+            raise no_predictor_error(sample.dropped_columns)
+        return sample
+
+    def _check_response(self) -> None:
+        if len(self.y) < FEWEST_ROWS:
+            lost = "".join(
+                f", after {len(gone.rows):,} were dropped ({gone.reason})"
+                for gone in self.dropped_rows
+            )
+            raise InputError(
+                f"Too few rows: {len(self.y)} can be used to explain {quoted(self.response)}{lost}. "
+                f"At least {FEWEST_ROWS} are needed: add runs, or fill in empty cells."
+            )
+        if self.y.min() == self.y.max():
+            raise InputError(
+                f"The response {quoted(self.response)} is constant ({number_label(self.y[0])} in "
+                "every row used), so there is nothing to explain. Choose another column."
+            )
 
 
 def select_sample(table: Table, roles: Roles) -> Sample:
-    if roles.response not in table.names:
-        raise InputError(
-            f"The response {quoted(roles.response)} is not a column. There are {listed(table.names)}."
-        )
-    chosen = set(roles.predictors or table.names) - {roles.response, *roles.ignore}
-    keep = np.array([name in chosen for name in table.names])
-    y = table.values[table.names.index(roles.response)]
-    names = [name for name in table.names if name in chosen]
-    x, levels = table.values[keep], dict(table.levels)
-    for name in roles.categorical:
-        values, x[names.index(name)] = np.unique(x[names.index(name)], return_inverse=True)
-        levels[name] = [f"{value:g}" for value in values]
-    ignored = dict.fromkeys(set(table.names) - chosen - {roles.response}, "ignored")
+    """Raises InputError if the roles do not fit the table, or leave nothing to analyse."""
+    casting = cast_columns(table, roles)
+    names = [table.names[at] for at in casting.predictors]
+    first, last = casting.predictors[0], casting.predictors[-1]
+    shared = last - first + 1 == len(names) and not casting.categorical
+    x = table.values[first : last + 1] if shared else table.values[casting.predictors]
+    y = table.values[casting.response].copy()
+    labels = table.levels | {name: _label(x[names.index(name)]) for name in casting.categorical}
     sample = Sample(
-        roles.response, y, names, x, levels, np.arange(1, len(y) + 1), table.names, ignored, [], []
+        response=table.names[casting.response],
+        y=y,
+        names=names,
+        x=x,
+        levels={name: labels[name] for name in names if name in labels},
+        row_numbers=np.arange(1, len(y) + 1),
+        table_names=table.names,
+        dropped_columns=casting.dropped,
+        dropped_rows=[],
+        notes=table.notes + casting.notes,
     )
-    return sample.keep_rows(~np.isnan(y), "no response")._checked()
+    answered = ~np.isnan(y)
+    sample = sample._checked() if answered.all() else sample.keep_rows(answered, "no response")
+    _check_levels(sample)
+    return sample
+
+
+def _label(column: Floats) -> list[str]:
+    """Turns numbers into the codes of labels, in place."""
+    filled = ~np.isnan(column)
+    numbers, column[filled] = np.unique(column[filled], return_inverse=True)
+    return [number_label(number) for number in numbers]
+
+
+def _check_levels(sample: Sample) -> None:
+    for name in [name for name, labels in sample.levels.items() if len(labels) >= len(sample.y)]:
+        if len(np.unique(sample.x[sample.names.index(name)])) == len(sample.y):
+            raise InputError(
+                f"{quoted(name)} has a different label in every row, so as a factor it would fit "
+                "any response. Take it out of `predictors` and `categorical`, or `ignore` it."
+            )
+
+
+def _varies(x: Floats) -> Flags:
+    """Most columns show it in their first rows, which spares a pass over the table."""
+    varies = np.zeros(len(x), np.bool_)
+    for n_rows in (8, 256, x.shape[1]):
+        unsettled = np.flatnonzero(~varies)
+        part = x[unsettled, :n_rows]
+        varies[unsettled] = np.fmin.reduce(part, axis=1) < np.fmax.reduce(part, axis=1)
+    return varies

@@ -1,20 +1,46 @@
 """The ways into a table, and back out."""
 
-import csv
-import io
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import orjson
+from charset_normalizer import from_bytes
 
+from vitalfew.errors import InputError, quoted
 from vitalfew.limits import DEFAULT_LIMITS, Limits
 from vitalfew.schema.tables import ColumnInfo, ReadOptions
+from vitalfew.tables.delimited import read_delimited
+from vitalfew.tables.json_text import parse_json, read_json
+from vitalfew.tables.memory import read_object
 from vitalfew.tables.table import Table
+from vitalfew.tables.workbook import read_workbook
 
-Data = Table | str | PathLike[str] | Mapping[str, Any]
+__all__ = ["Data", "columns_json", "describe_columns", "load_table", "parse_json", "read_table"]
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+LEVELS_SHOWN = 20
+
+_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|\{\s*$|\{\s*\')')
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected workbook",
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF": "a PDF",
+}
+
+
+class Frame(Protocol):
+    """A pandas or polars data frame, or an array of rows."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+Data = Table | str | PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]] | Frame
 
 
 def load_table(
@@ -23,33 +49,77 @@ def load_table(
     """A table from a path, a mapping of columns, a list of records or a data frame."""
     if isinstance(data, Table):
         return data
-    if isinstance(data, str | PathLike):
-        return read_table(Path(data).read_bytes(), limits, options)
-    return Table(list(data), np.array([data[name] for name in data], dtype=np.float64))
+    if not isinstance(data, str | PathLike):
+        return read_object(data, limits, options or ReadOptions())
+    try:
+        content = Path(data).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot open {quoted(data, 200)}: {error.strerror}.") from None
+    return read_table(content, limits, options)
 
 
 def read_table(
     content: bytes, limits: Limits = DEFAULT_LIMITS, options: ReadOptions | None = None
 ) -> Table:
     """A table from a file's bytes, whatever its format."""
-    if content.lstrip().startswith(b"{"):
-        return load_table(parse_json(content, limits), limits)
-    names, *rows = csv.reader(io.StringIO(content.decode()))
-    return Table(names, np.ascontiguousarray(np.array(rows, dtype=np.float64).T))
+    options = options or ReadOptions()
+    if content.startswith(b"PK\x03\x04"):
+        return read_workbook(content, limits, options)
+    if content.startswith(b"PAR1") and b"\0" in content:
+        return _read_parquet(content, limits, options)
+    for signature, kind in _OTHER_FORMATS.items():
+        if content.startswith(signature):
+            raise InputError(f"The file is {kind}: send plain CSV, JSON, .xlsx or Parquet.")
+    text = _as_utf8(content, options.encoding)
+    return (read_json if _JSON_START.match(text) else read_delimited)(text, limits, options)
 
 
-def parse_json(content: bytes, limits: Limits) -> Any:
-    return orjson.loads(content)
+def _read_parquet(content: bytes, limits: Limits, options: ReadOptions) -> Table:
+    if find_spec("pyarrow") is None:
+        raise InputError(
+            "Reading Parquet needs pyarrow: install vitalfew with its `parquet` extra, or send CSV."
+        )
+    from vitalfew.tables.parquet import read_parquet
+
+    return read_parquet(content, limits, options)
+
+
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    # Tables are mostly digits and signs, so the test of whether text reads like prose is off.
+    match = from_bytes(
+        content, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1e9
+    ).best()
+    if match is None or b"\0" in (
+        text := content if match.encoding == "utf_8" else str(match).encode()
+    ):
+        raise InputError(
+            f"The file is not text in {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}. "
+            "Give its character set in the option `encoding`, or send CSV, JSON, .xlsx or Parquet."
+        )
+    return text.removeprefix(b"\xef\xbb\xbf")
 
 
 def describe_columns(table: Table) -> list[ColumnInfo]:
-    return [
-        ColumnInfo(name=name, type="number", missing=int(np.isnan(column).sum()))
-        for name, column in zip(table.names, table.values, strict=True)
-    ]
+    missing = np.isnan(table.values).sum(axis=1).tolist()
+    lows = np.fmin.reduce(table.values, axis=1).tolist()
+    highs = np.fmax.reduce(table.values, axis=1).tolist()
+    columns = []
+    for name, n_missing, low, high in zip(table.names, missing, lows, highs, strict=True):
+        facts: dict[str, Any] = {"type": "number"}
+        if (labels := table.levels.get(name)) is not None:
+            facts = {"type": "text", "n_levels": len(labels), "levels": labels[:LEVELS_SHOWN]}
+        elif n_missing < table.n_rows:
+            facts |= {"minimum": low, "maximum": high}
+        columns.append(
+            ColumnInfo(name=name, missing=n_missing, unit=table.units.get(name), **facts)
+        )
+    return columns
 
 
 def columns_json(table: Table) -> bytes:
     """The table as JSON columns, with null for an empty cell."""
-    columns = dict(zip(table.names, table.values, strict=True))
+    columns: dict[str, Any] = dict(zip(table.names, table.values, strict=True))
+    for name, labels in table.levels.items():
+        codes = np.nan_to_num(columns[name], nan=-1).astype(np.int64)
+        columns[name] = np.array([*labels, None], dtype=object)[codes].tolist()
     return orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -1,0 +1,65 @@
+"""Recognises the columns that keep track of runs, and so are no predictors."""
+
+import re
+
+import numpy as np
+
+from vitalfew.arrays import Floats
+from vitalfew.tables.table import Table
+
+_NUMBER = r"(order|ord|roder|number|num|no|nr|id|index|#)"
+_RUN = r"(run|trial|exp|expt|experiment|obs|observation|eval|row|case|sim|simulation|test|sample)"
+_COUNTER = re.compile(rf"({_RUN}|std|standard){_NUMBER}|run|corrida|essai|versuch")
+_PERHAPS_COUNTER = re.compile(rf"{_RUN}|{_NUMBER}|idx|n°|nº")
+_SEPARATORS = str.maketrans("", "", " _.-%")
+_COUNTER_START = re.compile(r"[%_ ]*(ru|ro|tr|te|ex|ev|es|o|ca|co|ve|s[iat]|n|i|#)", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}\b.*|\d\d?:\d\d.*|\w{3,9} \d\d?, \d{4}")
+_MOST_DATES = 12
+"""Up to so many dates may be blocks."""
+
+
+def bookkeeping_columns(table: Table) -> dict[str, str]:
+    """Name to reason."""
+    reasons = {}
+    for at, name in enumerate(table.names):
+        if name in table.levels:
+            if reason := _text_reason(table, at):
+                reasons[name] = reason
+        elif _COUNTER_START.match(name) and _counts_runs(name, table.values[at]):
+            reasons[name] = "run counter"
+    if table.row_names is not None:
+        reasons[table.row_names] = "row names"
+    return reasons
+
+
+def is_dakota(table: Table) -> bool:
+    return table.names[0] in ("eval_id", "%eval_id")
+
+
+def _counts_runs(name: str, column: Floats) -> bool:
+    """Needs name and values: a column of an integer Latin hypercube also runs from 1 to n."""
+    key = name.casefold().translate(_SEPARATORS)
+    certain = _COUNTER.fullmatch(key)
+    if not certain and not _PERHAPS_COUNTER.fullmatch(key):
+        return False
+    values = column[~np.isnan(column)]
+    if len(values) == 0 or values.min() < 0 or (values != values.round()).any():
+        return False
+    n_distinct = len(np.unique(values))
+    if certain:  # it may start again in each block or replicate
+        return n_distinct >= min(4, len(values))
+    in_order = (np.diff(values) > 0).all() and key != "order"
+    return n_distinct == len(values) and bool(in_order or np.ptp(values) < 1.25 * len(values))
+
+
+def _text_reason(table: Table, at: int) -> str | None:
+    labels = table.levels[table.names[at]]
+    if table.names[at] == "interface" and is_dakota(table):
+        return "Dakota's interface name"
+    n_filled = np.count_nonzero(~np.isnan(table.values[at]))
+    mostly_distinct = len(labels) > max(4, n_filled / 2)
+    if (mostly_distinct or len(labels) > _MOST_DATES) and all(map(_DATE.fullmatch, labels[:50])):
+        return "dates or times"
+    if mostly_distinct or len(labels) == n_filled > 2:
+        return "identifier: most rows have a label of their own"
+    return None

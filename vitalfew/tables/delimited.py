@@ -1,0 +1,141 @@
+"""Text files whose cells are set apart by commas, semicolons, tabs, pipes or spaces."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from vitalfew.errors import InputError
+from vitalfew.limits import Limits
+from vitalfew.schema.tables import ReadOptions
+from vitalfew.tables.blocks import BlockReader
+from vitalfew.tables.bounds import check_shape
+from vitalfew.tables.grid import Grid, is_blank
+from vitalfew.tables.layout import HEAD_ROWS
+from vitalfew.tables.spelling import looks_numeric
+from vitalfew.tables.table import Table
+
+DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+BLOCK_BYTES = 1 << 18
+"""Small enough for a block and its working arrays to stay in the processor's cache."""
+SMALLEST_BLOCK = 1 << 11
+"""Below this, NumPy's overhead outweighs its speed."""
+
+_LINE = re.compile(rb"\S[^\n]{0,1000}")
+_QUOTED = re.compile(r'"[^"]*("|$)')
+_DECLARED_DELIMITER = re.compile(rb'"?sep=([\t;|,])"?\n')
+
+
+def read_delimited(content: bytes, limits: Limits, options: ReadOptions) -> Table:
+    """`content` is UTF-8."""
+    text = _Text(content, limits, options)
+    head = list(islice(text.records(), HEAD_ROWS))
+    grid = Grid(head, limits, options, text.line_of, semicolons=text.delimiter == ";")
+    text.check_size(grid.width)
+    if grid.layout.first_data < len(head):
+        text.position = head[grid.layout.first_data][0]
+    blocks = BlockReader(grid, text.delimiter)
+    while (start := text.position) < text.end:
+        stop = text.line_end(start + max(BLOCK_BYTES, 64 * grid.width))
+        if stop - start >= SMALLEST_BLOCK and blocks.read(text.content[start:stop], start):
+            text.position = stop
+        else:
+            for origin, row in text.records(stop):
+                grid.add_row(origin, row)
+    return grid.table()
+
+
+class _Text:
+    """A file, and a position in it. A record's origin is the offset of its first byte."""
+
+    def __init__(self, content: bytes, limits: Limits, options: ReadOptions) -> None:
+        self.original, self.limits = content, limits
+        # Windows line ends become empty lines, which is quicker and moves no offset.
+        self.content = content.replace(b"\r", b"\n")
+        self.end = len(content) - content.endswith(b"\x1a")
+        declared = _DECLARED_DELIMITER.match(self.content)
+        self.position = declared.end() if declared else 0
+        if options.header_row:
+            ends = islice(re.finditer(rb"\r\n?|\n", content), options.header_row - 1)
+            self.position = max((end.end() for end in ends), default=0)
+        if options.delimiter:
+            self.delimiter = DELIMITERS[options.delimiter]
+        else:
+            self.delimiter = declared[1].decode() if declared else _guess_delimiter(self._sample())
+        self._empty_lines = re.compile(rb"[ \t\n%s]*\n" % self.delimiter.encode())
+
+    def records(self, stop: int | None = None) -> Iterator[tuple[int, list[str]]]:
+        """Those that start before `stop` and are not empty."""
+        reader = csv.reader(
+            self._lines(), delimiter=self.delimiter, skipinitialspace=True, strict=False
+        )
+        while True:
+            if empty := self._empty_lines.match(self.content, self.position):
+                self.position = empty.end()
+            if (origin := self.position) >= (stop or self.end):
+                return
+            try:
+                row = next(reader)
+            except csv.Error:
+                row = None
+            if row is None or self.position > self.end:
+                raise InputError(
+                    f"A cell on line {self.line_of(origin)} never ends: close its quotation "
+                    "mark, or set the option `delimiter`."
+                )
+            if not is_blank(row):
+                yield origin, row
+
+    def line_end(self, position: int) -> int:
+        return self.content.find(b"\n", position, self.end) + 1 or self.end
+
+    def line_of(self, origin: int) -> int:
+        return self.content.count(b"\n", 0, origin) - self.original.count(b"\r\n", 0, origin) + 1
+
+    def check_size(self, width: int) -> None:
+        """Refuses a file that is plainly too large, before any of it is stored."""
+        if self.end > self.limits.max_cells:
+            n_lines = self.content.count(b"\n") - HEAD_ROWS
+            if n_lines * width > self.limits.max_cells:  # unless many lines are empty
+                full_lines = self.content.count(self.delimiter.encode()) // max(1, width - 1)
+                n_lines -= self.original.count(b"\r\n")
+                check_shape(min(n_lines, full_lines - HEAD_ROWS), width, self.limits)
+
+    def _lines(self) -> Iterator[str]:
+        while (start := self.position) < self.end:
+            self.position = self.line_end(start)
+            line = self.content[start : self.position].decode(errors="replace")
+            if self.delimiter == " ":
+                line = line.replace("\t", " ").strip() + "\n"
+            if len(line) > self.limits.max_columns:
+                runs = line.count("  ") * 2 if self.delimiter == " " else 0
+                check_shape(1, line.count(self.delimiter) - runs, self.limits)
+            yield line
+        self.position = self.end + 1  # the reader asked for more, so a quote is still open
+
+    def _sample(self) -> list[str]:
+        """How the first lines start, with what is quoted reduced to a letter."""
+        lines: list[str] = []
+        position = self.position
+        while len(lines) < HEAD_ROWS and (match := _LINE.search(self.content, position)):
+            lines.append(_QUOTED.sub("q", match[0].decode(errors="replace"))[:200])
+            position = self.line_end(match.end())
+        return lines
+
+
+def _guess_delimiter(lines: list[str]) -> str:
+    """Of those that most lines have, the one that sets the most numbers free."""
+    last = lines[-12:]
+    common = [d for d in DELIMITERS.values() if 2 * sum(d in line for line in last) >= len(last)]
+    if " " in common and len(common) > 1:
+        marked = [word for line in last for word in line.split() if "," in word]
+        if common != [",", " "] or not all(map(looks_numeric, marked)):
+            common.remove(" ")
+    if len(common) < 2:
+        return common[0] if common else next((d for d in "\t;|," if d in lines[0]), "\t")
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        cells = [cell.strip() for line in last for cell in line.split(delimiter)]
+        return sum(map(looks_numeric, cells)), sum(delimiter in line for line in lines)
+
+    return max(common, key=merit)

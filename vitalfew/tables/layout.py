@@ -1,0 +1,128 @@
+"""Finds the column names and their units among the first rows of a file or sheet."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median_high
+
+from vitalfew.errors import InputError, listed
+from vitalfew.schema.tables import ReadOptions
+from vitalfew.tables.spelling import MISSING, looks_numeric, tidy
+
+HEAD_ROWS = 60
+"""How many rows are searched, not counting empty ones."""
+_COLUMNS_JUDGED = 40
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-–—]|.{0,8}[%°/²³·].{0,8}|deg ?\w*|rpm|min|hrs?|h|sec|days?|hours?|ppm|psi|bar"
+    r"|units?|[kmcnµμuMG]?(?:g|m|s|l|Pa|Hz|mol|Wh)|[kmµμM][LVAWNJM]"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Positions among the rows that were searched."""
+
+    header: int | None
+    units: int | None
+    first_data: int
+
+
+def find_layout(
+    head: Sequence[Sequence[str]], line_of: Callable[[int], int], options: ReadOptions
+) -> Layout:
+    """`head` has the first rows that are not empty, and `line_of` gives each one's line."""
+    rows = _Rows(head)
+    if not options.header:
+        return Layout(None, None, rows.first_wide)
+    if options.header_row:
+        if line_of(0) != options.header_row:
+            raise InputError(f"Row {options.header_row} is empty: correct the option `header_row`.")
+        return Layout(0, 1, 2) if len(head) > 2 and rows.may_be_units(1) else Layout(0, None, 1)
+    above_data = [row for row in range(rows.first_solid()) if rows.is_heading(row)]
+    for upper, lower in zip(above_data[-2::-1], above_data[:0:-1], strict=False):
+        if rows.are_names_and_units(upper, lower):
+            return Layout(upper, lower, lower + 1)
+    header = next((row for row in reversed(above_data) if rows.is_wide(row)), rows.first_wide)
+    if rows.numeric and not rows.words(header) and not rows.ends_in_name(header):
+        raise InputError(
+            f"The file seems to have no header: row {line_of(header)} holds "
+            f"{listed(head[header], most=4)}. Set the option `header` to false; or, if these are "
+            f"the column names, set `header_row` to {line_of(header)}."
+        )
+    return Layout(header, None, header + 1)
+
+
+class _Rows:
+    """Judges each row against the last ones, which are taken to be data."""
+
+    def __init__(self, head: Sequence[Sequence[str]]) -> None:
+        self.head = head
+        used = [
+            next(column for column, cell in enumerate(row) if cell.strip())
+            for row in head[len(head) // 2 :]
+        ]
+        self.rows = [[*map(tidy, row[min(used) : min(used) + _COLUMNS_JUDGED])] for row in head]
+        self.filled = [len(row) - row.count("") for row in self.rows]
+        self.span = median_high(self.filled[len(head) // 2 :])
+        self.data = self.rows[max(1, len(head) // 2) :][-7:]
+        self.numeric = [
+            column for column in range(max(map(len, self.rows))) if self._is_numeric(column)
+        ]
+        self.first_wide = next((row for row in range(len(head)) if self.is_wide(row)), 0)
+
+    def is_wide(self, row: int) -> bool:
+        return 2 * self.filled[row] > self.span or (self.span == 2 and self.rows[row][:1] == [""])
+
+    def words(self, row: int) -> list[str]:
+        """The text that a row has where data has numbers."""
+        return [cell for cell in self._over_numbers(row) if not looks_numeric(cell)]
+
+    def is_heading(self, row: int) -> bool:
+        return 2 * len(self.words(row)) > len(self._over_numbers(row)) and not self._has_level(row)
+
+    def first_solid(self) -> int:
+        """The first of two full rows of data. One alone may be a title, such as 'Year, 2024'."""
+        for row in range(len(self.rows)):
+            if all(map(self._is_solid, range(row, min(row + 2, len(self.rows))))):
+                return row
+        return min(len(self.rows), self.first_wide + 1)
+
+    def may_be_units(self, row: int) -> bool:
+        words = self.words(row)
+        mistyped = any(re.match(r"[+-]?\d(?!/|0\^)", word) for word in words)
+        return self.is_heading(row) and not mistyped
+
+    def are_names_and_units(self, upper: int, lower: int) -> bool:
+        names = [cell for cell in self.rows[upper] if cell]
+        units = [cell for cell in self.rows[lower] if cell]
+        if len(names) < max(2, self.span - 1, len(units)) or len(set(names)) < len(names):
+            return False
+        unlike_names = len(set(units)) < len(names) or any(map(_UNIT.fullmatch, units))
+        return self.may_be_units(lower) and unlike_names
+
+    def ends_in_name(self, row: int) -> bool:
+        """For spectra, whose names are wavelengths up to that of the response."""
+        last, below = tidy(self.head[row][-1]), tidy(self.head[-1][-1])
+        return last not in MISSING and not looks_numeric(last) and looks_numeric(below)
+
+    def _is_solid(self, row: int) -> bool:
+        full = 4 * self.filled[row] >= 3 * self.span
+        return full and bool(self._over_numbers(row)) and not self.is_heading(row)
+
+    def _has_level(self, row: int) -> bool:
+        """Whether a row with a single number column is a run whose number was mistyped."""
+        return len(self.numeric) == 1 and any(
+            cell and column not in self.numeric and other[column : column + 1] == [cell]
+            for column, cell in enumerate(self.rows[row])
+            for other in self.rows[row + 1 :]
+        )
+
+    def _is_numeric(self, column: int) -> bool:
+        cells = [row[column] for row in self.data if column < len(row)]
+        votes = [looks_numeric(cell) for cell in cells if cell not in MISSING]
+        return 2 * sum(votes) > len(votes)
+
+    def _over_numbers(self, row: int) -> list[str]:
+        cells = self.rows[row]
+        return [cells[c] for c in self.numeric if c < len(cells) and cells[c] not in MISSING]
