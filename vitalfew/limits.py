@@ -1,9 +1,11 @@
 """Bounds on one table and one analysis. The service makes each of them a setting."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Limits(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     max_cells: int = Field(50_000_000, gt=0, description="Rows times columns in a table.")
     max_columns: int = Field(200_000, gt=0, description="Columns in a table.")
     max_expanded_bytes: int = Field(
