@@ -6,7 +6,9 @@ import numpy as np
 
 from vitalfew.analysis import analyze
 
-REQUESTS: list[dict[str, Any]] = []
+REQUESTS: list[dict[str, Any]] = [
+    {"name": "evaluate", "subsets": {"name": "stepwise"}, "folds": 2},
+]
 
 
 def warm_up() -> None:

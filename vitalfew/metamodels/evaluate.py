@@ -9,7 +9,7 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.errors import InputError, LimitError, listed, quoted
-from vitalfew.metamodels.fitting import fit_linear, fit_mars
+from vitalfew.metamodels.fitting import DEGREE, MAX_TERMS, fit_linear, fit_mars
 from vitalfew.metamodels.prediction import predict
 from vitalfew.metamodels.validation import (
     as_table,
@@ -26,7 +26,7 @@ from vitalfew.schema.metamodel import Metamodel
 from vitalfew.threads import parallel_map
 
 _DEFAULT_FOLDS = 5
-_MARS_DEFAULTS = {"degree": 2, "max_terms": 100}
+_MARS_DEFAULTS = {"degree": DEGREE, "max_terms": MAX_TERMS}
 _QUICK_TO_COPY = 1_000_000
 """Cells over all folds. Past this, only the first fold's selections are checked on submission."""
 
@@ -63,7 +63,8 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
         self.selection_seconds = self._plan_selections(sample, "")
         quick = sample.x.size * len(self.folds) <= _QUICK_TO_COPY
         for fold in self.folds if quick else self.folds[:1]:
-            self._plan_selections(without_fold(sample, fold), " in a fold of the cross-validation")
+            if rest := without_fold(sample, fold):
+                self._plan_selections(rest, " in a fold of the cross-validation")
 
     @property
     def seconds(self) -> float:
@@ -84,13 +85,14 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
         final = self._select_and_fit(sample, self.spec.random_size, partial(share, 0))
         random_size = len(final[-1].variables)
         predictions = np.empty((len(final), len(self.y)))
-        fold_sizes = np.empty((len(final), len(self.folds)), np.int64)
+        fold_sizes = np.zeros((len(final), len(self.folds)), np.int64)
         if self.task.validation is not None:
             predictions[:] = [predict(fit.metamodel, self.task.validation) for fit in final]
         for at, fold in enumerate(self.folds):
-            fits = self._select_and_fit(
-                without_fold(sample, fold), random_size, partial(share, at + 1)
-            )
+            if (rest := without_fold(sample, fold)) is None:
+                predictions[:, fold] = np.delete(sample.y, fold).mean()
+                continue
+            fits = self._select_and_fit(rest, random_size, partial(share, at + 1))
             held_out = as_table(sample, fold)
             predictions[:, fold] = [predict(fit.metamodel, held_out) for fit in fits]
             fold_sizes[:, at] = [len(fit.variables) for fit in fits]

@@ -8,8 +8,12 @@ import numpy as np
 from vitalfew.arrays import Floats
 from vitalfew.metamodels.least_squares import least_squares
 from vitalfew.metamodels.mars import Piece, Term, choose_terms, term_column
+from vitalfew.plan import SILENT
 from vitalfew.sample import Sample
 from vitalfew.schema.metamodel import BasisFactor, BasisTerm, Metamodel
+
+DEGREE = 2
+MAX_TERMS = 100
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,9 @@ class _Inputs:
 def fit_mars(
     sample: Sample,
     variables: Collection[str],
-    degree: int,
-    max_terms: int,
-    progress: Callable[[float], None],
+    degree: int = DEGREE,
+    max_terms: int = MAX_TERMS,
+    progress: Callable[[float], None] = SILENT.progress,
 ) -> Metamodel:
     inputs, y = _inputs(sample, variables, every_level=True), sample.y
     terms = choose_terms(inputs.x, y, degree, max_terms, progress) if len(inputs.x) else []

@@ -4,14 +4,13 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.sample import Sample
+from vitalfew.sample import FEWEST_ROWS, Sample
 from vitalfew.schema.evaluation import ErrorQuantiles
 from vitalfew.tables.table import Table
 
 _QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
 _ZERO = 1e-12
 """A response under this share of its usual size is 0 but for rounding."""
-_FEWEST_ROWS = 3
 
 
 def as_table(sample: Sample, rows: Ints | slice = slice(None)) -> Table:
@@ -44,21 +43,20 @@ def draw_folds(sample: Sample, count: int, random: np.random.Generator) -> list[
     """The rows that each fold holds out, the largest fold first."""
     n_rows = len(sample.y)
     folds = np.array_split(random.permutation(n_rows), count)
-    if count > n_rows or n_rows - len(folds[0]) < _FEWEST_ROWS:
+    if count > n_rows or n_rows - len(folds[0]) < FEWEST_ROWS:
         raise InputError(
             f"{n_rows} rows cannot be cut into {count} 'folds' that each hold out a row and leave "
-            f"{_FEWEST_ROWS} to fit. Change 'folds', or give validation data."
-        )
-    if any(np.ptp(np.delete(sample.y, rows)) == 0 for rows in folds):
-        raise InputError(
-            f"{quoted(sample.response)} varies in too few rows for cross-validation: without one "
-            "of the folds it is constant. Give validation data."
+            f"{FEWEST_ROWS} to fit. Change 'folds', or give validation data."
         )
     return list(folds)
 
 
-def without_fold(sample: Sample, fold: Ints) -> Sample:
-    return sample.keep_rows(~np.isin(np.arange(len(sample.y)), fold), "held out")
+def without_fold(sample: Sample, fold: Ints) -> Sample | None:
+    """None if the response, or every predictor, is constant in the other rows."""
+    try:
+        return sample.keep_rows(~np.isin(np.arange(len(sample.y)), fold), "held out")
+    except InputError:
+        return None
 
 
 def r_squared(y: Floats, predictions: Floats) -> float | None:

@@ -5,13 +5,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
+from vitalfew.schema.terms import TermSettings, TermsSetting
 
 Penalty = Annotated[float, Field(ge=0, le=1e6), Numeric] | Literal["aic", "bic"]
 
 
-class GreedySpec(MethodSpec):
+class GreedySpec(TermSettings, MethodSpec):
     max_size: Count | None = None
-    """The most terms in a model, forced ones included. Default: as many as the rows allow."""
+    """The most terms in a model, forced ones included. Default: as many as the rows allow;
+    for `hamada_wu`, a third of the rows."""
     penalty: Penalty | None = None
     """The k in n·ln(RSS/n) + k·coefficients, as in R's `step`: `aic` is 2 and `bic` is ln n.
     Default: a penalty set by `alpha`, which allows for the number of candidates and of rows."""
@@ -52,6 +54,9 @@ class StepwiseSpec(GreedySpec):
     name: Literal["stepwise"] = "stepwise"
     variant: Literal["forward_backward", "hamada_wu"] = "forward_backward"
     """`hamada_wu` alternates between main effects and interactions, for screening designs."""
+    terms: TermsSetting | None = None  # type: ignore[assignment]
+    """The candidates: `main`, `interactions`, `quadratic`, `factorial` or a list of terms.
+    Default: `main`, or `quadratic` for `hamada_wu`."""
 
 
 class StepwiseResult(GreedyResult):
@@ -70,3 +75,6 @@ class LarsSpec(GreedySpec):
 class LarsResult(GreedyResult):
     method: Literal["lars"] = "lars"
     settings: LarsSpec
+    correlations: list[float]
+    """For each step after the first, the root mean square product of the LARS residual with the
+    unit-length columns already in, at the moment when that step's terms joined them."""

@@ -1,0 +1,102 @@
+"""The forward-backward search: add or drop the block that most lowers the criterion."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vitalfew.arrays import Flags
+from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.search.greedy.criterion import Criterion, Visit
+from vitalfew.search.greedy.model import Model
+from vitalfew.search.greedy.space import Space
+
+TIE = 1e-10
+"""Gains this close, as a share of the RSS, differ by rounding: the earlier term is taken."""
+BETTER = 1e-7
+"""The least fall in the criterion that counts, as in R's `step`."""
+
+
+class _Move(NamedTuple):
+    criterion: float
+    block: int
+
+
+@dataclass(frozen=True)
+class Stepper:
+    space: Space
+    criterion: Criterion
+    max_size: int
+    pause: Callable[[], None]
+
+    def visit(self, terms: Iterable[int]) -> Visit:
+        return self.criterion.visit(Model(self.space, self.space.blocks_of(terms)))
+
+    def descend(self, start: Visit, pool: Flags) -> list[Visit]:
+        """The models after `start`, until no move improves. Only blocks in the `pool` may enter."""
+        model = Model(self.space, start.blocks)
+        path: list[Visit] = []
+        while True:
+            self.pause()
+            bar = (path[-1] if path else start).criterion - BETTER
+            moves = [*self._additions(model, pool), *self._removal(model, bar)]
+            if not moves or (move := min(moves)).criterion >= bar:
+                return path
+            if move.block in model.ranks:
+                model = model.without(move.block)
+            else:
+                model.add(move.block)
+            if (visit := self.criterion.visit(model)).criterion >= bar:
+                return path  # The move's promise was rounding error.
+            path.append(visit)
+
+    def look_ahead(self, start: Visit, pool: Flags, steps: int) -> list[Visit]:
+        """Adds blocks up to the first model that beats `start`. Empty if there is none.
+
+        Effects of like size hide each other, so that none is significant until most are in.
+        """
+        model = Model(self.space, start.blocks)
+        path: list[Visit] = []
+        while len(path) < steps and (moves := list(self._additions(model, pool))):
+            self.pause()
+            model.add(min(moves).block)
+            path.append(self.criterion.visit(model))
+            if path[-1].criterion < start.criterion - BETTER:
+                return path
+        return []
+
+    def _additions(self, model: Model, pool: Flags) -> Iterator[_Move]:
+        """The best block to add, for each number of coefficients."""
+        rss, floor = model.fit.rss, RSS_FLOOR * model.fit.total
+        if model.n_terms >= self.max_size or rss <= floor:
+            return
+        gains, ranks = model.gains()
+        small = self.space.sizes <= self.max_size - model.n_terms
+        ranks *= self.space.admissible(model.ranks, pool & small & (ranks <= model.room))
+        present = self.criterion.ranks(model)
+        for rank in filter(None, np.bincount(ranks).nonzero()[0].tolist()):
+            offers = np.where(ranks == rank, gains, -np.inf)
+            block = int((offers >= offers.max() - TIE * rss).argmax())
+            left = max(rss - gains[block], floor)
+            yield _Move(self.criterion.misfit(left) + self.criterion.price([*present, rank]), block)
+
+    def _removal(self, model: Model, bar: float) -> Iterator[_Move]:
+        """The best block to drop, if that brings the criterion under the bar."""
+        present = self.criterion.ranks(model)
+        if not present:
+            return
+        rss, floor = model.fit.residual @ model.fit.residual, RSS_FLOOR * model.fit.total
+        rests = {rank: list(present) for rank in set(present)}
+        for rank, rest in rests.items():
+            rest.remove(rank)
+        prices = {rank: self.criterion.price(rest) for rank, rest in rests.items()}
+        moves = [
+            _Move(self.criterion.misfit(max(rss + loss, floor)) + prices[rank], block)
+            for (block, rank), loss in zip(model.ranks.items(), model.losses(), strict=True)
+            if block not in self.criterion.forced
+        ]
+        for move in sorted(move for move in moves if move.criterion < bar):
+            if self.space.allows(block for block in model.ranks if block != move.block):
+                yield move
+                return

@@ -1,0 +1,46 @@
+"""Stepwise regression: forward-backward, or Hamada and Wu's variant."""
+
+import numpy as np
+
+from vitalfew.plan import SILENT, Reporter, Task
+from vitalfew.schema.greedy import StepwiseResult, StepwiseSpec
+from vitalfew.search.greedy.criterion import Visit
+from vitalfew.search.greedy.moves import Stepper
+from vitalfew.search.greedy.plan import GreedyPlan
+from vitalfew.search.hamada_wu import hamada_wu
+
+_LOOK_AHEAD = 25
+
+
+class StepwisePlan(GreedyPlan[StepwiseSpec, StepwiseResult]):
+    def __init__(self, task: Task, spec: StepwiseSpec) -> None:
+        self.alternates = spec.variant == "hamada_wu"
+        terms = spec.terms or ("quadratic" if self.alternates else "main")
+        size_cap = len(task.sample.y) // 3 if self.alternates else None
+        super().__init__(task, spec.model_copy(update={"terms": terms}), size_cap)
+
+    @property
+    def expected_steps(self) -> int:
+        if self.alternates:
+            return 3 * len(self.task.sample.names) + self.max_size
+        liberal = self.n_columns // 4 if self.spec.penalty is not None else 0
+        return min(self.max_size, 2 * _LOOK_AHEAD + liberal)
+
+    def run(self, reporter: Reporter = SILENT) -> StepwiseResult:
+        stepper = self.stepper(reporter, share_alpha=not self.alternates)
+        start = self.first_model(stepper)
+        if self.alternates:
+            path = hamada_wu(stepper, start)
+        else:
+            path = _forward_backward(stepper, start, 0 if self.spec.alpha is None else _LOOK_AHEAD)
+        return StepwiseResult(**self.fields(stepper.space, path, path[-1]))
+
+
+def _forward_backward(stepper: Stepper, start: Visit, look_ahead: int) -> list[Visit]:
+    everything = np.ones(len(stepper.space.blocks), np.bool_)
+    path = [start]
+    while True:
+        path += stepper.descend(path[-1], everything)
+        if not (further := stepper.look_ahead(path[-1], everything, look_ahead)):
+            return path
+        path += further
