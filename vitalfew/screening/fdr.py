@@ -1,0 +1,124 @@
+"""FDR screening: a test of each variable, then a step-up procedure."""
+
+from typing import Any
+
+import numpy as np
+
+from vitalfew.arrays import Flags
+from vitalfew.errors import InputError
+from vitalfew.plan import SILENT, Plan, Reporter, Task
+from vitalfew.schema.screening import FdrResult, FdrSpec
+from vitalfew.screening.duplicates import find_duplicates
+from vitalfew.screening.evidence import Evidence, Stage
+from vitalfew.screening.marginal import grouped_p_values, inverse_p_values, response_groups
+from vitalfew.screening.selection import duplicate_remarks, selection_fields
+from vitalfew.screening.step_up import step_up
+from vitalfew.terms.term import Term
+
+_SECONDS_PER_CELL = {
+    "conditional": 2e-7,
+    "inverse": 6e-9,
+    "response_split": 6e-9,
+    "tree_groups": 6e-8,
+}
+
+
+class FdrPlan(Plan[FdrSpec, FdrResult]):
+    def __init__(self, task: Task, spec: FdrSpec) -> None:
+        super().__init__(task, _resolved(spec, len(task.sample.y)))
+
+    @property
+    def seconds(self) -> float:
+        return 0.003 + self.task.sample.x.size * _SECONDS_PER_CELL[self.spec.test]
+
+    def run(self, reporter: Reporter = SILENT) -> FdrResult:
+        duplicates = find_duplicates(self.task.sample, Stage(reporter, 0, 0.05))
+        evidence = self._test(duplicates, Stage(reporter, 0.05, 0.95))
+        return self._result(evidence, duplicates)
+
+    def _test(self, duplicates: list[list[int]], reporter: Reporter) -> Evidence:
+        sample, spec = self.task.sample, self.spec
+        calibrated = spec.p_values == "calibrated"
+        if spec.split:
+            groups = response_groups(sample.y, spec.split)
+            return Evidence(grouped_p_values(sample, groups, calibrated, reporter))
+        assert spec.n_groups
+        return Evidence(inverse_p_values(sample, spec.n_groups, calibrated, reporter))
+
+    def _result(self, evidence: Evidence, duplicates: list[list[int]]) -> FdrResult:
+        sample, spec = self.task.sample, self.spec
+        everyone = np.arange(len(sample.names))
+        original = everyone.copy()
+        # The paper's marginal tests count every column. Elsewhere copies are one hypothesis.
+        if spec.p_values == "calibrated" or spec.test in ("conditional", "coefficients"):
+            for first, *copies in duplicates:
+                original[copies] = first
+        leader = everyone.copy()
+        for first, *others in evidence.groups:
+            leader[others] = first
+        leader = leader[original]
+        # A group is one discovery, but each of its members was a chance to make a false one.
+        tested = original == everyone
+        decisions = step_up(np.where(leader == everyone, evidence.p_values, 1.0)[tested], spec)
+        q_values = decisions.q_values[np.cumsum(tested)[leader] - 1]
+        p_values, selected = evidence.p_values[leader], q_values <= spec.alpha
+        groups = _reported_groups(evidence.groups, duplicates)
+        group_of = {variable: index for index, group in enumerate(groups) for variable in group}
+        rows = zip(
+            sample.names, p_values.tolist(), q_values.tolist(), selected.tolist(), strict=True
+        )
+        discoveries = int(decisions.selected.sum())
+        return FdrResult(
+            **selection_fields(
+                self.task,
+                np.flatnonzero(selected).tolist(),
+                _fitted_terms(evidence, selected & (leader == everyone)),
+                groups,
+                evidence.remarks | duplicate_remarks(sample, duplicates),
+                evidence.notes,
+            ),
+            settings=spec,
+            variables=[
+                {"name": name, "p_value": p, "q_value": q, "selected": s, "group": group_of.get(j)}
+                for j, (name, p, q, s) in enumerate(rows)
+            ],
+            n_tests=int(tested.sum()),
+            n_discoveries=discoveries,
+            pi0=decisions.pi0,
+            line_slope=decisions.line_slope,
+            p_threshold=min(1.0, decisions.line_slope * max(discoveries, 1)),
+        )
+
+
+def _resolved(spec: FdrSpec, n_rows: int) -> FdrSpec:
+    """Fills in the settings that the test has, and refuses those that it has not."""
+    n_groups = spec.n_groups or min(3, n_rows - 1)
+    by_test: dict[str, dict[str, Any]] = {
+        "inverse": {"n_groups": n_groups},
+        "response_split": {"n_groups": 2, "split": spec.split or "median"},
+    }
+    settings = by_test.get(spec.test, {})
+    for name in ("n_groups", "split", "min_leaf"):
+        if getattr(spec, name) not in (None, settings.get(name)):
+            raise InputError(f"'{name}' does not apply to the test '{spec.test}': leave it out.")
+    if n_groups >= n_rows:
+        raise InputError(
+            f"'n_groups' is {n_groups}, but there are only {n_rows} rows: ask for fewer groups."
+        )
+    return spec.model_copy(update=settings)
+
+
+def _reported_groups(groups: list[list[int]], duplicates: list[list[int]]) -> list[list[int]]:
+    """The test's groups with their members' copies, and the other sets of duplicates."""
+    copies = {members[0]: members for members in duplicates}
+    joined = [
+        [copy for member in group for copy in copies.pop(member, [member])] for group in groups
+    ]
+    return sorted(sorted(group) for group in [*joined, *copies.values()])
+
+
+def _fitted_terms(evidence: Evidence, leading: Flags) -> list[Term]:
+    variables = np.flatnonzero(leading)
+    ranked = variables[np.argsort(evidence.p_values[variables], kind="stable")]
+    linear: list[Term] = [((variable, 1),) for variable in ranked.tolist()]
+    return linear + [term for term in evidence.terms if all(leading[j] for j, _ in term)]

@@ -1,0 +1,67 @@
+"""Columns centred and scaled to length 1, whatever their units. An empty cell gets the mean."""
+
+import math
+
+import numpy as np
+
+from vitalfew.arrays import Floats, Ints
+from vitalfew.compiled import kernel
+
+# Lets sums use vector instructions, and still tells NaN from a number.
+ANY_ORDER = {"reassoc", "contract", "nsz"}
+
+
+@kernel
+def standardized(x: Floats) -> Floats:
+    z = np.empty(x.shape)
+    for column in range(len(x)):
+        scale, _ = _centre(x[column], z[column])
+        for row in range(x.shape[1]):
+            z[column, row] *= scale
+    return z
+
+
+@kernel
+def project(x: Floats, probes: Floats) -> tuple[Floats, Ints]:
+    """`standardized(x) @ probes.T` without the copy, and how many cells of each column are filled."""
+    products = np.empty((len(x), len(probes)))
+    filled = np.empty(len(x), np.int64)
+    centred = np.empty(x.shape[1])
+    for column in range(len(x)):
+        scale, filled[column] = _centre(x[column], centred)
+        for probe in range(len(probes)):
+            products[column, probe] = scale * dot(centred, probes[probe])
+    return products, filled
+
+
+@kernel(fastmath=ANY_ORDER)
+def dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for index in range(len(a)):
+        total += a[index] * b[index]
+    return total
+
+
+@kernel(fastmath=ANY_ORDER)
+def _centre(values: Floats, centred: Floats) -> tuple[float, int]:
+    """Fills `centred`. Returns the factor that gives it length 1, and the number of filled cells."""
+    origin = 0.0
+    for origin in values:
+        if origin == origin:
+            break
+    total = spread = 0.0
+    filled = 0
+    for row in range(len(values)):
+        known = values[row] == values[row]
+        step = values[row] - origin if known else 0.0
+        total += step
+        spread += abs(step)
+        filled += known
+    # Scaling comes before squaring, which would overflow or vanish in extreme units.
+    mean, unit = origin + total / filled, 1 / spread if spread > 1e-305 else 0.0
+    squares = 0.0
+    for row in range(len(values)):
+        deviation = (values[row] - mean) * unit if values[row] == values[row] else 0.0
+        centred[row] = deviation
+        squares += deviation * deviation
+    return 1 / math.sqrt(squares) if squares > 0 else 0.0, filled
