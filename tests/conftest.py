@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.running import Service
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -15,3 +17,16 @@ def published():
     if not folder:
         pytest.skip("VITALFEW_PUBLISHED_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """A real `vitalfew serve`, for tests that do it no harm."""
+    with Service(tmp_path_factory.mktemp("service"), workers=2) as running:
+        yield running
+
+
+@pytest.fixture
+def http(service):
+    with service.http() as client:
+        yield client

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from vitalfew.errors import InputError, LimitError, VitalfewError
+from vitalfew.errors import InputError, JobFailed, LimitError, ServiceError, VitalfewError
 
 if TYPE_CHECKING:
     from vitalfew.analysis import analyze
 
-__all__ = ["InputError", "LimitError", "VitalfewError", "analyze"]
+__all__ = ["InputError", "JobFailed", "LimitError", "ServiceError", "VitalfewError", "analyze"]
 
 
 def __getattr__(name: str) -> object:

@@ -4,15 +4,19 @@ import hashlib
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core import event
 
 from vitalfew.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+FIRST_RUN_NOTICE = "Compiling kernels for this machine. It happens once and can take a minute."
 
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(rb"^from vitalfew\.([\w.]+) import", re.MULTILINE)
@@ -49,3 +53,18 @@ def kernel(function: Any = None, /, **options: object) -> Any:
         return cast(Function, dispatcher)
 
     return compile_lazily if function is None else compile_lazily(function)
+
+
+def on_first_compile(announce: Callable[[], object]) -> AbstractContextManager[object]:
+    """Calls `announce` once if, within the block, a kernel is not found on disk."""
+    announce_once = cache(announce)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            announce_once()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", Listener())
+    return listening

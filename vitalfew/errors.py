@@ -15,6 +15,19 @@ class LimitError(InputError):
     """The input is past a stated limit."""
 
 
+class ServiceError(VitalfewError):
+    """The service refused a request, or could not be reached. The message is its own."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status, or None if no answer came."""
+
+
+class JobFailed(ServiceError):
+    """A job failed or was canceled."""
+
+
 def quoted(text: object, longest: int = 60) -> str:
     """A user's name or value, short enough for a message."""
     shown = str(text)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from vitalfew.analysis import analyze
+from vitalfew.compiled import FIRST_RUN_NOTICE, on_first_compile
 
 REQUESTS: list[dict[str, Any]] = [
     {"name": "evaluate", "subsets": {"name": "stepwise"}, "folds": 2},
@@ -13,10 +14,15 @@ REQUESTS: list[dict[str, Any]] = [
 
 def warm_up() -> None:
     for method in REQUESTS:
-        analyze(_table(), "y", method)
+        analyze(_table(), "y", method).model_dump_json()
 
 
 def _table() -> dict[str, Any]:
     random = np.random.default_rng(0)
     a, b, c = random.uniform(-1, 1, (3, 40))
     return {"a": a, "b": b, "c": c, "y": 3 * a + 2 * a * b + random.normal(0, 0.1, 40)}
+
+
+if __name__ == "__main__":
+    with on_first_compile(lambda: print(FIRST_RUN_NOTICE, flush=True)):
+        warm_up()

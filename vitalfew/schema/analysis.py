@@ -1,15 +1,19 @@
 """An analysis as every interface asks for it, and the result that it gets."""
 
-from typing import Annotated, TypeVar
+from functools import cache
+from typing import Annotated, TypeVar, get_args
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from vitalfew.errors import InputError, quoted
-from vitalfew.schema.base import Numeric, Spec
+from vitalfew.schema.base import MethodSpec, Numeric, Spec
 from vitalfew.schema.evaluation import EvaluateResult, EvaluateSpec
 from vitalfew.schema.selection import SelectionResult, SelectionSpec
 
 AnyResult = Annotated[SelectionResult | EvaluateResult, Field(discriminator="method")]
+METHODS: dict[str, type[MethodSpec]] = {
+    spec.model_fields["name"].default: spec for spec in get_args(SelectionSpec | EvaluateSpec)
+}
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -30,6 +34,15 @@ class Analysis(Roles):
     method: Annotated[SelectionSpec | EvaluateSpec, Field(discriminator="name")]
     seed: Annotated[int, Field(ge=0, le=2**53), Numeric] = 0
     """The same data, settings and seed give the same result."""
+
+
+def parse_result(content: bytes) -> AnyResult:
+    return _result_adapter().validate_json(content)
+
+
+@cache
+def _result_adapter() -> TypeAdapter[AnyResult]:
+    return TypeAdapter(AnyResult)
 
 
 def parse(model: type[Model], fields: object) -> Model:

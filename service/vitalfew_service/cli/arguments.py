@@ -1,0 +1,58 @@
+"""Reads the free-form part of `vitalfew analyze`: the file, and any setting as an option."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from vitalfew.errors import InputError, listed, quoted
+from vitalfew.schema.analysis import parse
+from vitalfew.schema.tables import ReadOptions
+
+_LIST_OPTIONS, _TEXT_OPTIONS = ("text", "missing"), ("sheet", "encoding")
+
+
+def read_arguments(words: Sequence[str], method: str) -> tuple[Path, ReadOptions, dict[str, Any]]:
+    """The file, how to read it, and the method with its settings."""
+    files: list[str] = []
+    reading: dict[str, Any] = {}
+    settings = _value(method) if method.lstrip().startswith("{") else {"name": method}
+    remaining = iter(words)
+    for word in remaining:
+        if not word.startswith("--"):
+            files.append(word)
+            continue
+        option, equals, attached = word.partition("=")
+        if (text := attached if equals else next(remaining, None)) is None:
+            raise InputError(f"The option {option} needs a value.")
+        name = option[2:].replace("-", "_")
+        if name in _LIST_OPTIONS:
+            reading.setdefault(name, []).extend(split_names([text]))
+        elif name in ReadOptions.model_fields:
+            reading[name] = text if name in _TEXT_OPTIONS else _value(text)
+        else:
+            settings[name] = _value(text)
+    if len(files) != 1:
+        raise InputError(f"Name one file to analyze. Found: {listed(files) or 'none'}.")
+    return Path(files[0]), parse(ReadOptions, reading), settings
+
+
+def split_names(options: Iterable[str]) -> list[str]:
+    """`A,B`, or a JSON list where a name holds a comma."""
+    return [
+        name
+        for option in options
+        for name in (
+            _value(option) if option.startswith('["') else map(str.strip, option.split(","))
+        )
+    ]
+
+
+def _value(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if text.lstrip().startswith(("{", "[")):
+            raise InputError(f"{quoted(text)} is not valid JSON: {error}.") from None
+        return text

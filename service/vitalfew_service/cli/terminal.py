@@ -1,0 +1,69 @@
+"""Progress and results in a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+from vitalfew.verdict import verdict
+
+from vitalfew.errors import listed
+from vitalfew.schema.analysis import AnyResult
+
+ShowProgress = Callable[[float], None]
+
+_ROWS_SHOWN = 12
+
+
+@contextmanager
+def progress_bar() -> Iterator[ShowProgress]:
+    if not sys.stderr.isatty():
+        yield lambda fraction: None
+        return
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Analyzing", total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)
+
+
+def print_result(result: AnyResult) -> None:
+    console = Console(width=None if sys.stdout.isatty() else 140)
+    console.print(_plain(verdict(result)), style="bold", soft_wrap=True)
+    if records := result.records():
+        table = Table(box=box.SIMPLE_HEAD)
+        for heading, first in records[0].items():
+            numeric = isinstance(first, int | float)
+            table.add_column(
+                _plain(heading), justify="right" if numeric else "left", overflow="fold"
+            )
+        for record in records[:_ROWS_SHOWN]:
+            table.add_row(*map(_plain, record.values()))
+        if hidden := len(records[_ROWS_SHOWN:]):
+            table.caption = f"{hidden:,} more in --json"
+        console.print(table)
+    for line in _account(result):
+        console.print(_plain(line), soft_wrap=True)
+
+
+def _account(result: AnyResult) -> Iterator[str]:
+    yield f"Used {result.rows.used:,} of {result.rows.total:,} rows."
+    for gone in result.rows.dropped:
+        yield f"Dropped rows ({gone.reason}): {listed(gone.rows)}."
+    dropped: dict[str | None, list[str]] = {}
+    for column in result.columns:
+        if column.role == "dropped":
+            dropped.setdefault(column.reason, []).append(column.name)
+    for reason, names in dropped.items():
+        yield f"Dropped columns ({reason}): {listed(names)}."
+    yield from result.notes
+
+
+def _plain(value: object) -> Text:
+    """Users' names are neither markup nor escape codes."""
+    text = f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
+    return Text(
+        "".join(" " if letter < " " or "\x7f" <= letter <= "\x9f" else letter for letter in text)
+    )

@@ -1,0 +1,72 @@
+"""Every error leaves the service as an RFC 9457 problem."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import redis
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from vitalfew.errors import InputError, LimitError, quoted
+from vitalfew.schema.analysis import describe_fault
+from vitalfew.schema.jobs import Problem
+from vitalfew_workers.errors import Refusal
+from vitalfew_workers.store import REDIS_AWAY
+
+MEDIA_TYPE = "application/problem+json"
+EXPECTED_ERRORS = (
+    InputError,
+    Refusal,
+    HTTPException,
+    RequestValidationError,
+    ClientDisconnect,
+    redis.OutOfMemoryError,
+    *REDIS_AWAY,
+)
+_MEANINGS = {
+    400: "The request is malformed.",
+    401: "The API key is missing or wrong.",
+    403: "A service with no keys serves only its own machine and its own pages.",
+    404: "There is no such item for this tenant.",
+    409: "The item is not in a state that allows this.",
+    413: "The input is past a limit.",
+    422: "The data or settings cannot work.",
+    429: "The tenant has too many unfinished jobs. See `Retry-After`.",
+    503: "Redis is away, or no worker is ready. See `Retry-After`.",
+    507: "The store is full.",
+}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    retry = {"Retry-After": "1"} if status in (429, 503) else {}
+    return Response(body.model_dump_json(), status, {**retry, **(headers or {})}, MEDIA_TYPE)
+
+
+async def as_problem(request: Request, error: Exception) -> Response:
+    match error:
+        case InputError():
+            return problem(413 if isinstance(error, LimitError) else 422, str(error))
+        case Refusal():
+            return problem(error.status, str(error))
+        case RequestValidationError():
+            fault = error.errors()[0]
+            return problem(422, describe_fault(fault["loc"][1:], fault["type"], fault["msg"]))
+        case HTTPException():
+            asked = quoted(f"{request.method} {request.scope['path']}")
+            detail = f"{asked}: {error.detail}. See /docs for the routes."
+            return problem(error.status_code, detail, error.headers)
+        case ClientDisconnect():
+            return problem(400, "The connection closed before the whole body had arrived.")
+        case redis.OutOfMemoryError():
+            return problem(507, "Redis is out of memory. Delete old jobs or data sets.")
+    return problem(503, "Redis is not answering. Nothing is lost: try again shortly.")
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI entries of these errors."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}

@@ -1,0 +1,85 @@
+"""Data sets: upload, list, inspect and remove."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from vitalfew.schema.jobs import EXAMPLE_DATA, Cell, Dataset, DatasetSummary, Page
+from vitalfew.schema.tables import ReadOptions
+from vitalfew_service.context import Caller, Cursor, IdempotencyKey, PageSize
+from vitalfew_service.offload import dataset_columns, offload, store_upload
+from vitalfew_service.problems import documented
+from vitalfew_workers import datasets
+from vitalfew_workers.listing import new_id
+
+router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
+
+_FILE = {"type": "string", "format": "binary"}
+_UPLOAD_BODY = {
+    "required": True,
+    "description": "CSV, TSV, space-separated text, JSON, xlsx or Parquet, told by content.",
+    "content": {
+        "multipart/form-data": {
+            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+        },
+        "text/csv": {"schema": {"type": "string"}, "example": "A,y\n-1,9.1\n1,10.9\n-1,5\n1,15\n"},
+        "application/json": {
+            "schema": {"type": "object", "additionalProperties": {"type": "array", "items": {}}},
+            "example": EXAMPLE_DATA,
+        },
+        "application/octet-stream": {"schema": _FILE},
+    },
+}
+
+
+class UploadOptions(ReadOptions):
+    name: str | None = Field(None, max_length=200)
+    """A label for lists. Default: the name of a form's file."""
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=Dataset,
+    responses=documented(413, 507),
+    openapi_extra={"requestBody": _UPLOAD_BODY},
+)
+async def upload_dataset(
+    caller: Caller,
+    options: Annotated[UploadOptions, Query()],
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Reads a table and stores it. The answer says how each column was read."""
+    dataset_id = new_id(caller.tenant, idempotency_key)
+    content_type = caller.request.headers.get("content-type", "")
+    async with caller.body_file() as body:
+        upload = (dataset_id, body, content_type, options, options.name)
+        created = await offload(store_upload, caller.settings, caller.tenant, *upload)
+    return Response(created, 201, {"Location": f"/v1/datasets/{dataset_id}"}, "application/json")
+
+
+@router.get("")
+def list_datasets(
+    caller: Caller, limit: PageSize = 100, after: Cursor = None
+) -> Page[DatasetSummary]:
+    return datasets.list_datasets(caller.store, caller.tenant, limit, after)
+
+
+@router.get("/{id}", response_model=Dataset, responses=documented(404))
+def get_dataset(caller: Caller, id: str) -> Response:
+    found = datasets.dataset_json(caller.store, caller.tenant, id)
+    return Response(found, media_type="application/json")
+
+
+@router.get("/{id}/data", response_model=dict[str, list[Cell]], responses=documented(404))
+async def get_dataset_data(caller: Caller, id: str) -> Response:
+    """The table as it was read, with null for an empty cell."""
+    columns = await offload(dataset_columns, caller.settings, caller.tenant, id)
+    return Response(columns, media_type="application/json")
+
+
+@router.delete("/{id}", status_code=204, responses=documented(404, 409))
+def delete_dataset(caller: Caller, id: str) -> None:
+    """Refused while an unfinished job uses the data set. Finished jobs keep their results."""
+    datasets.delete_dataset(caller.store, caller.tenant, id)

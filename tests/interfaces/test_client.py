@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import vitalfew
+from benchmarks.running import free_port
+from tests.calls import experiment, long_request
+from vitalfew import InputError, JobFailed, ServiceError
+from vitalfew.client import Client, result_of
+from vitalfew.schema.search import SamsSpec
+
+
+@pytest.fixture
+def client(service):
+    with Client(service.url) as opened:
+        yield opened
+
+
+def test_importing_the_client_loads_no_heavy_library():
+    code = "import sys, vitalfew.client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numba", "matplotlib", "scipy", "sklearn", "pandas", "redis"} & set(loaded)
+
+
+def test_arrays_go_in_and_typed_events_come_out(client):
+    columns = {name: np.array(column) for name, column in experiment().items()}
+    columns["line\u2028break"] = columns.pop("A")
+    job = client.submit(columns, "y", SamsSpec(n_models=np.int64(700)))
+    stream = list(client.events(job.id))
+    assert sum(len(event.models) for event in stream if event.type == "models") == 700
+    assert stream[-1].job.result == client.result(job.id)
+    assert "line\u2028break" in client.result(job.id).selected_variables
+    assert list(client.events(job.id, after=stream[-1].id)) == []
+
+
+def test_data_sets_are_reused_listed_and_deleted(client):
+    dataset, held_out = client.upload(experiment(40), name="pilot"), experiment(40, seed=1)
+    method = {"name": "evaluate", "metamodel": "linear"}
+    assert client.analyze(dataset, "y", method, validation=held_out) == vitalfew.analyze(
+        experiment(40), "y", method, validation=held_out
+    )
+    assert (next(client.datasets()).name, next(client.jobs()).dataset) == ("pilot", dataset.id)
+    client.delete_dataset(dataset.id)
+    with pytest.raises(ServiceError, match=dataset.id) as refused:
+        client.dataset(dataset.id)
+    assert refused.value.status == 404
+
+
+def test_a_key_makes_a_rerun_script_find_its_job(client, tmp_path):
+    file = tmp_path / "runs.csv"
+    file.write_text("a,y\n" + "".join(f"{n},{n * n}\n" for n in range(12)))
+    first, second = (client.submit(file, "y", {"name": "fdr"}, idempotency_key="k") for _ in "12")
+    assert first.id == second.id
+
+
+def test_errors_carry_the_service_s_message(client):
+    with pytest.raises(ServiceError, match="'yield'") as refused:
+        client.analyze(experiment(), "yield", {"name": "sams"})
+    assert refused.value.status == 422
+    with pytest.raises(InputError, match="depth"):
+        client.analyze(experiment(), "y", {"name": "sams", "depth": 2})
+    job = client.submit(**long_request(60))
+    with pytest.raises(TimeoutError):
+        client.wait(job.id, timeout=0.05)
+    with pytest.raises(JobFailed, match="canceled"):
+        result_of(client.cancel(job.id))
+
+
+def test_an_absent_service_is_named():
+    address = f"127.0.0.1:{free_port()}"
+    with (
+        Client(f"http://{address}", patience=0.2) as client,
+        pytest.raises(ServiceError, match=address),
+    ):
+        client.job("any")

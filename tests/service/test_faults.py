@@ -1,0 +1,181 @@
+"""Each test kills real processes in the middle of a job."""
+
+import signal
+import subprocess
+from contextlib import suppress
+from functools import cache
+
+import psutil
+import pytest
+
+import vitalfew
+from benchmarks.running import Service, eventually, free_port, workers_on
+from tests.calls import (
+    await_progress,
+    events,
+    experiment,
+    job,
+    long_request,
+    refusal,
+    request,
+    run,
+    steps,
+    submit,
+    upload,
+)
+from vitalfew.client import Client
+from vitalfew_workers.store import connect
+
+BODY = long_request(3, chains=2)
+
+
+@cache
+def undisturbed_result():
+    return vitalfew.analyze(**BODY).model_dump(mode="json")
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("faults")) as running:
+        yield running
+
+
+@pytest.fixture
+def running_job(http):
+    job_id = submit(http, BODY)
+    await_progress(http, job_id)
+    return job_id
+
+
+def horse(service):
+    def find():
+        workers = service.child("pool").children()
+        return next((child for worker in workers for child in worker.children()), None)
+
+    return eventually(find)
+
+
+def gone(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return eventually(lambda: not any(map(alive, processes)), 20)
+
+
+def assert_ends_undisturbed(service, job_id):
+    service.await_ready()
+    with service.http() as http:
+        done = job(http, job_id, wait=True)
+        assert done["result"] == undisturbed_result()
+        places = [(chain, step) for chain, step, _, _ in steps(events(http, job_id))]
+    half = BODY["method"]["n_models"] // 2
+    assert places == [(chain, step) for chain in range(2) for step in range(half)]
+    return done
+
+
+def test_a_killed_horse_costs_nothing(service, running_job):
+    horse(service).kill()
+    assert assert_ends_undisturbed(service, running_job)["restarts"] == 1
+
+
+def test_a_killed_worker_leaves_no_horse_and_is_replaced(service, running_job):
+    orphan = horse(service)
+    orphan.parent().kill()
+    assert gone([orphan])
+    assert assert_ends_undisturbed(service, running_job)["restarts"] == 1
+
+
+def test_a_frozen_horse_that_wakes_after_its_successor_writes_nothing(
+    service, tmp_path, running_job
+):
+    frozen = horse(service)
+    frozen.suspend()
+    with workers_on(service.redis_url, tmp_path / "worker.log"), service.http() as http:
+        eventually(lambda: job(http, running_job)["restarts"])
+        frozen.resume()
+        assert gone([frozen])
+        assert_ends_undisturbed(service, running_job)
+
+
+@pytest.mark.parametrize("victim", ["api", "redis", "pool"])
+def test_a_killed_child_is_restarted_while_a_client_reads_on(service, http, running_job, victim):
+    with Client(service.url) as client:
+        stream = client.events(running_job)
+        ids = [next(stream).id]
+        dataset = upload(http)
+        killed = service.child(victim)
+        family = [killed, *killed.children(recursive=True)]
+        killed.kill()
+        assert gone(family)
+        ids += [event.id for event in stream]
+        assert client.dataset(dataset).rows == 24
+    assert ids == list(range(1, len(ids) + 1))
+    assert_ends_undisturbed(service, running_job)
+
+
+def test_callers_get_503_while_redis_is_away(service, http, running_job):
+    supervisor = psutil.Process(service.process.pid)
+    supervisor.suspend()
+    try:
+        service.child("redis").kill()
+        assert gone([service.child("redis")])
+        answers = [http.get(f"/v1/jobs/{running_job}"), http.get("/v1/jobs"), http.get("/readyz")]
+        answers += [
+            http.post("/v1/jobs", json=request()),
+            http.post("/v1/datasets", json=experiment()),
+        ]
+        assert all(refusal(answer, 503) and answer.headers["retry-after"] for answer in answers)
+        assert http.get("/healthz").is_success
+    finally:
+        supervisor.resume()
+    assert_ends_undisturbed(service, running_job)
+
+
+def test_everything_survives_killing_every_process(service, http, running_job):
+    finished, dataset = run(http, request()), upload(http)
+    stream = events(http, finished["id"])
+    for process in service.family():
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    service.process.wait()
+    service.start()
+    assert_ends_undisturbed(service, running_job)
+    assert events(http, finished["id"]) == stream
+    assert http.get(f"/v1/datasets/{dataset}/data").json() == experiment()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_serve_leaves_no_orphans_and_resumes_its_jobs(service, running_job, stop):
+    family = service.family()
+    service.process.send_signal(stop)
+    assert service.process.wait(30) == (0 if stop == signal.SIGINT else -stop)
+    assert gone(family)
+    service.start()
+    done = assert_ends_undisturbed(service, running_job)
+    assert stop == signal.SIGKILL or done["restarts"] == 0
+
+
+def test_a_job_that_keeps_killing_workers_fails_with_a_reason(service, http):
+    job_id = submit(http, long_request(60, chains=1))
+    for deaths in range(1, 6):
+        horse(service).kill()
+        eventually(lambda n=deaths: (now := job(http, job_id))["restarts"] == n or now["error"])
+    assert "5 workers died" in job(http, job_id, wait=True)["error"]["detail"]
+    assert events(http, job_id)[-1]["job"]["status"] == "failed"
+    assert run(http, request())
+
+
+def test_a_job_taken_from_its_queue_and_lost_is_found_again(service, http):
+    blocker = submit(http, long_request(60, chains=1))
+    await_progress(http, blocker)
+    job_id = submit(http, BODY)
+    assert connect(service.redis_url).lpop("rq:queue:vitalfew-long").startswith(job_id.encode())
+    http.delete(f"/v1/jobs/{blocker}")
+    assert_ends_undisturbed(service, job_id)
+
+
+def test_a_second_service_cannot_share_the_data_folder(service):
+    env = service.env | {"VITALFEW_PORT": str(free_port())}
+    ended = subprocess.run(service.command, env=env, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, "--data-dir" in ended.stderr) == (1, True)

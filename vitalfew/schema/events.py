@@ -1,0 +1,58 @@
+"""The events of a job's stream."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from vitalfew.schema.base import Report
+from vitalfew.schema.jobs import Job, Status
+
+
+class Numbered(Report):
+    id: int
+    """Counts from 1 with no gaps. Resume with `after`."""
+
+
+class StatusEvent(Numbered):
+    type: Literal["status"]
+    status: Status
+
+
+class ProgressEvent(Numbered):
+    type: Literal["progress"]
+    progress: float
+
+
+class AcceptedModel(Report):
+    terms: list[str]
+    rss: float
+
+
+class ModelsEvent(Numbered):
+    type: Literal["models"]
+    chain: int
+    step: int
+    """Position of the first model in its chain, from 0."""
+    models: list[AcceptedModel]
+
+
+class SummaryEvent(Numbered):
+    """Statistics of all the models before it in the stream."""
+
+    type: Literal["summary"]
+    n_models: int
+    models_per_chain: list[int]
+    best_rss: float
+    term_frequencies: dict[str, float]
+    """The share of those models that hold each term, for the 200 most frequent terms."""
+
+
+class DoneEvent(Numbered):
+    type: Literal["done"]
+    job: Job
+
+
+Event = Annotated[
+    StatusEvent | ProgressEvent | ModelsEvent | SummaryEvent | DoneEvent,
+    Field(discriminator="type"),
+]

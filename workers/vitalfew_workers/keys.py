@@ -1,0 +1,76 @@
+"""Every key that vitalfew keeps in Redis. RQ's own keys start with `rq:`."""
+
+FORMAT = "vitalfew:format"
+"""The version of everything stored under these keys."""
+TICKETS = "vitalfew:tickets"
+"""Hash: every ticket that is waiting or being worked on, to its job."""
+FINISHED_JOBS = "vitalfew:finished-jobs"
+"""Sorted set by finishing time, for retention."""
+ALL_DATASETS = "vitalfew:datasets"
+"""Sorted set by upload time, for retention."""
+RESERVED_BYTES = "vitalfew:reserved-bytes"
+"""The room that unfinished jobs need for their models."""
+WORKERS = "vitalfew:workers"
+"""Sorted set of warm workers, by when they were last seen."""
+JOB_COUNTS = "vitalfew:job-counts"
+"""Hash: `method status` to the number of jobs that ended so."""
+JOB_SECONDS = "vitalfew:job-seconds"
+"""Hash: method to the time from start to end of all its jobs."""
+CHANGES = "vitalfew:changes"
+"""Channel that carries the id of a job that has new events."""
+
+
+def staged_table(upload: str) -> str:
+    return f"vitalfew:staged-table:{upload}"
+
+
+def table(digest: str) -> str:
+    return f"vitalfew:table:{digest}"
+
+
+def table_owners(digest: str) -> str:
+    return f"vitalfew:table:{digest}:owners"
+
+
+def dataset(dataset_id: str) -> str:
+    return f"vitalfew:dataset:{dataset_id}"
+
+
+def dataset_jobs(dataset_id: str) -> str:
+    return f"vitalfew:dataset-jobs:{dataset_id}"
+
+
+def job(job_id: str) -> str:
+    return f"vitalfew:job:{job_id}"
+
+
+def order(job_id: str) -> str:
+    return f"vitalfew:order:{job_id}"
+
+
+def result(job_id: str) -> str:
+    return f"vitalfew:result:{job_id}"
+
+
+def events(job_id: str) -> str:
+    return f"vitalfew:events:{job_id}"
+
+
+def term_counts(job_id: str) -> str:
+    return f"vitalfew:term-counts:{job_id}"
+
+
+def lease(ticket: str) -> str:
+    return f"vitalfew:lease:{ticket}"
+
+
+def tenant_datasets(tenant: str) -> str:
+    return f"vitalfew:tenant-datasets:{tenant}"
+
+
+def tenant_jobs(tenant: str) -> str:
+    return f"vitalfew:tenant-jobs:{tenant}"
+
+
+def tenant_unfinished_jobs(tenant: str) -> str:
+    return f"vitalfew:tenant-unfinished-jobs:{tenant}"
