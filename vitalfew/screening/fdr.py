@@ -8,13 +8,18 @@ from vitalfew.arrays import Flags
 from vitalfew.errors import InputError
 from vitalfew.plan import SILENT, Plan, Reporter, Task
 from vitalfew.schema.screening import FdrResult, FdrSpec
+from vitalfew.screening.coefficients import coefficient_evidence, require_enough_rows
+from vitalfew.screening.conditional.inference import conditional_evidence
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import Evidence, Stage
 from vitalfew.screening.marginal import grouped_p_values, inverse_p_values, response_groups
-from vitalfew.screening.selection import duplicate_remarks, selection_fields
+from vitalfew.screening.selection import duplicate_remarks, require_leaf_room, selection_fields
 from vitalfew.screening.step_up import step_up
+from vitalfew.screening.tree import default_min_leaf
+from vitalfew.screening.tree_groups import tree_evidence
 from vitalfew.terms.term import Term
 
+_JOINT_TESTS = ("conditional", "coefficients")
 _SECONDS_PER_CELL = {
     "conditional": 2e-7,
     "inverse": 6e-9,
@@ -26,10 +31,15 @@ _SECONDS_PER_CELL = {
 class FdrPlan(Plan[FdrSpec, FdrResult]):
     def __init__(self, task: Task, spec: FdrSpec) -> None:
         super().__init__(task, _resolved(spec, len(task.sample.y)))
+        if spec.test == "coefficients":
+            require_enough_rows(task.sample)
 
     @property
     def seconds(self) -> float:
-        return 0.003 + self.task.sample.x.size * _SECONDS_PER_CELL[self.spec.test]
+        x = self.task.sample.x
+        if self.spec.test == "coefficients":
+            return 0.003 + 2e-10 * x.size * len(x)
+        return 0.003 + x.size * _SECONDS_PER_CELL[self.spec.test]
 
     def run(self, reporter: Reporter = SILENT) -> FdrResult:
         duplicates = find_duplicates(self.task.sample, Stage(reporter, 0, 0.05))
@@ -39,10 +49,18 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
     def _test(self, duplicates: list[list[int]], reporter: Reporter) -> Evidence:
         sample, spec = self.task.sample, self.spec
         calibrated = spec.p_values == "calibrated"
+        if spec.test in _JOINT_TESTS:
+            copies = [copy for _, *copies in duplicates for copy in copies]
+            distinct = np.delete(np.arange(len(sample.names)), copies)
+            if spec.test == "conditional":
+                return conditional_evidence(sample, distinct, spec, reporter)
+            return coefficient_evidence(sample, distinct, calibrated, reporter)
         if spec.split:
             groups = response_groups(sample.y, spec.split)
             return Evidence(grouped_p_values(sample, groups, calibrated, reporter))
         assert spec.n_groups
+        if spec.min_leaf:
+            return tree_evidence(sample, spec.n_groups, spec.min_leaf, calibrated, reporter)
         return Evidence(inverse_p_values(sample, spec.n_groups, calibrated, reporter))
 
     def _result(self, evidence: Evidence, duplicates: list[list[int]]) -> FdrResult:
@@ -50,7 +68,7 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
         everyone = np.arange(len(sample.names))
         original = everyone.copy()
         # The paper's marginal tests count every column. Elsewhere copies are one hypothesis.
-        if spec.p_values == "calibrated" or spec.test in ("conditional", "coefficients"):
+        if spec.p_values == "calibrated" or spec.test in _JOINT_TESTS:
             for first, *copies in duplicates:
                 original[copies] = first
         leader = everyone.copy()
@@ -96,6 +114,10 @@ def _resolved(spec: FdrSpec, n_rows: int) -> FdrSpec:
     by_test: dict[str, dict[str, Any]] = {
         "inverse": {"n_groups": n_groups},
         "response_split": {"n_groups": 2, "split": spec.split or "median"},
+        "tree_groups": {
+            "n_groups": n_groups,
+            "min_leaf": spec.min_leaf or default_min_leaf(n_rows, n_groups),
+        },
     }
     settings = by_test.get(spec.test, {})
     for name in ("n_groups", "split", "min_leaf"):
@@ -105,6 +127,7 @@ def _resolved(spec: FdrSpec, n_rows: int) -> FdrSpec:
         raise InputError(
             f"'n_groups' is {n_groups}, but there are only {n_rows} rows: ask for fewer groups."
         )
+    require_leaf_room(n_rows, settings.get("min_leaf", 1), n_groups)
     return spec.model_copy(update=settings)
 
 

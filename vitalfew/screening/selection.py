@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from vitalfew.errors import quoted
+from vitalfew.errors import InputError, quoted
 from vitalfew.plan import Task
 from vitalfew.sample import Sample
 from vitalfew.terms.coding import Coding
@@ -43,6 +43,14 @@ def duplicate_remarks(sample: Sample, duplicates: list[list[int]]) -> dict[int, 
         for first, *copies in duplicates
         for copy in copies
     }
+
+
+def require_leaf_room(n_rows: int, min_leaf: int, n_leaves: int) -> None:
+    if min_leaf * n_leaves > n_rows:
+        raise InputError(
+            f"{n_leaves:,} leaves with a 'min_leaf' of {min_leaf:,} need more than the "
+            f"{n_rows:,} rows that there are: lower 'min_leaf'."
+        )
 
 
 def _affordable(sample: Sample, terms: Sequence[Term]) -> Sequence[Term]:

@@ -1,0 +1,106 @@
+"""Kernels on blocks: the few columns, one per row of an array, that stand for one variable."""
+
+import math
+
+import numpy as np
+
+from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.compiled import kernel
+from vitalfew.screening.quantile_groups import group_tops
+from vitalfew.screening.standardize import dot
+
+SPANNED = 1e-10
+"""A column with under this share of its squared length outside the others adds nothing."""
+
+_KNOT_ORDER = (3, 1, 5, 0, 2, 4, 6)
+"""Octiles, quartiles first, so that a block's first five columns are a coarser spline."""
+
+
+@kernel
+def spline_block(z: Floats, width: int) -> Floats:
+    """Up to `width` columns, to be orthonormalized: a line, a parabola, then quadratic splines."""
+    knots = group_tops(z, len(_KNOT_ORDER) + 1) if width > 2 else np.empty(0)
+    block = np.empty((1 if len(knots) == 2 else width, len(z)))
+    for row in range(len(z)):
+        block[0, row] = z[row]
+    used = 1
+    for position in range(-1, len(_KNOT_ORDER)):
+        if used == len(block) or (position >= 0 and _KNOT_ORDER[position] >= len(knots) - 1):
+            continue
+        knot = 0.0 if position < 0 else knots[_KNOT_ORDER[position]]
+        # Bending on the side away from the mean keeps the column unlike the parabola.
+        low = 0.0 if position >= 0 and knot > 0 else -np.inf
+        high = 0.0 if position >= 0 and knot <= 0 else np.inf
+        for row in range(len(z)):
+            gap = z[row] - knot
+            gap = gap if gap > low else low
+            gap = gap if gap < high else high
+            block[used, row] = gap * gap
+        used += 1
+    return block[:used]
+
+
+@kernel
+def orthonormalize(columns: Floats, basis: Floats) -> Flags:
+    """Gram–Schmidt in place, against an orthonormal `basis` too.
+
+    The columns that add something move to the front. Returns which they were.
+    """
+    kept = np.zeros(len(columns), np.bool_)
+    count = 0
+    for index in range(len(columns)):
+        column = columns[index]
+        before = after = dot(column, column)
+        for _ in range(2):
+            start = after
+            for other in range(len(basis) + count):
+                unit = basis[other] if other < len(basis) else columns[other - len(basis)]
+                overlap = dot(unit, column)
+                for row in range(len(column)):
+                    column[row] -= overlap * unit[row]
+            after = dot(column, column)
+            if after > 1e-4 * start:  # Else rounding matters, and a second pass removes it.
+                break
+        if after > SPANNED * before:
+            scale = 1 / math.sqrt(after)
+            for row in range(len(column)):
+                column[row] *= scale
+            for row in range(len(column) if count < index else 0):
+                columns[count, row] = column[row]
+            kept[index] = True
+            count += 1
+    return kept
+
+
+@kernel
+def block_gains(overlaps: Floats, scores: Floats, starts: Ints) -> tuple[Floats, Ints]:
+    """The fall in RSS, and its degrees of freedom, from adding a block up to each of its columns.
+
+    Blocks are orthonormal and begin at `starts`. `overlaps` holds each column's products with the
+    model's basis, and `scores` its product with the residual.
+    """
+    gains, dfs = np.empty(len(scores)), np.empty(len(scores), np.int64)
+    widest = 0
+    for block in range(len(starts) - 1):
+        widest = max(widest, starts[block + 1] - starts[block])
+    factor, solved = np.empty((widest, widest)), np.empty(widest)
+    members = np.empty(widest, np.int64)
+    for block in range(len(starts) - 1):
+        gain, rank = 0.0, 0
+        for column in range(starts[block], starts[block + 1]):
+            # One more row of the Cholesky factor of I - overlaps @ overlaps.T.
+            left, score = 1 - dot(overlaps[column], overlaps[column]), scores[column]
+            for earlier in range(rank):
+                entry = -dot(overlaps[column], overlaps[members[earlier]])
+                for inner in range(earlier):
+                    entry -= factor[rank, inner] * factor[earlier, inner]
+                factor[rank, earlier] = entry = entry / factor[earlier, earlier]
+                left -= entry * entry
+                score -= entry * solved[earlier]
+            if left > 10 * SPANNED:
+                factor[rank, rank] = math.sqrt(left)
+                solved[rank], members[rank] = score / factor[rank, rank], column
+                gain += solved[rank] ** 2
+                rank += 1
+            gains[column], dfs[column] = gain, rank
+    return gains, dfs

@@ -1,0 +1,1 @@
+"""The default FDR test: each variable given a sparse model of the others."""

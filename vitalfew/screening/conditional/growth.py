@@ -1,0 +1,131 @@
+"""Forward and backward selection within a pool of promising variables."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vitalfew.arrays import Floats
+from vitalfew.plan import Reporter
+from vitalfew.screening.conditional.blocks import Blocks, Factors, Library, noise_ratio
+from vitalfew.screening.conditional.merit import chances, product_merits, shape_merits
+from vitalfew.screening.linear_model import Effect, LinearModel
+
+_ENTRY_LEVEL = 0.3
+"""How many effects luck alone may add to a model, on average."""
+_PATIENCE = 6.0
+"""The loss of merit at which looking ahead is given up."""
+_LEAP = 6.0
+"""The merit by which effects that are too weak one by one must prove themselves together."""
+_CLEAR_MERIT = 25.0
+_TRIED = 3
+_MOST_PARTNERS = 24
+_MOST_COLUMNS = 400
+_MOST_CELLS = 10_000_000
+
+
+def grow(
+    model: LinearModel, library: Library, pool: Blocks, nominees: Sequence[int], reporter: Reporter
+) -> LinearModel:
+    """Adds effects while they pay, and a few more in case they unmask each other, then prunes."""
+    p = len(library.variables)
+    overlaps = pool.columns @ model.basis.T
+    partners: list[int] = []
+    best, balance, looking_ahead = model, 0.0, False
+    while balance > -_PATIENCE and model.rss > model.floor:
+        reporter.progress(0)
+        if (wanted := partner_variables(model, nominees)) != partners:
+            partners, factors = wanted, None
+        gains, dfs = pool.gains(overlaps, model.residual)
+        merits = shape_merits(model, pool, gains, dfs, p)
+        merits[dfs > room(model)] = -np.inf
+        offers = [(merits[at], pool.effect(*at), None) for at in _highest(merits)]
+        if partners and p > 1 and room(model) and merits.max() < _CLEAR_MERIT:
+            factors = factors or library.blocks(np.array(partners), 2).factors
+            offers += _product_offers(model, pool.factors, factors, p)
+        merit, effect = _best_offer(model, offers, p)
+        if effect is None or (larger := model.plus(effect)) is model:
+            break
+        overlaps = np.hstack([overlaps, pool.columns @ larger.basis[len(model.basis) :].T])
+        if not looking_ahead and merit + math.log(_entry_level(model)) > 0:
+            best = larger
+        else:
+            balance += merit + math.log(_ENTRY_LEVEL)
+            looking_ahead = balance <= _LEAP
+            if not looking_ahead:
+                best, balance = larger, 0.0
+        model = larger
+    return prune(best, p, reporter)
+
+
+def prune(model: LinearModel, p: int, reporter: Reporter) -> LinearModel:
+    """Drops the weakest effect until each of the rest has earned its place."""
+    while model.effects:
+        reporter.progress(0)
+        weakness = model.p_to_keep() * list(_chances_in_order(model, p))
+        if weakness.max() < _entry_level(model):
+            break
+        model = model.without([model.effects[weakness.argmax()]])
+    return model
+
+
+def model_cost(model: LinearModel, p: int) -> float:
+    """What finding the model's effects is worth, in log-likelihood."""
+    return sum(map(math.log, _chances_in_order(model, p))) + len(model.basis)
+
+
+def partner_variables(model: LinearModel, nominees: Sequence[int]) -> list[int]:
+    """The variables whose products with all others are tried."""
+    return sorted({*model.variables[:_MOST_PARTNERS], *nominees})
+
+
+def room(model: LinearModel) -> int:
+    """How many more columns the model may take."""
+    n = len(model.y)
+    most = min(n - max(2, n // 4), _MOST_COLUMNS, max(_MOST_CELLS // n, 30))
+    return max(most - len(model.basis), 0)
+
+
+Offer = tuple[float, Effect, Floats | None]
+"""An approximate merit, the effect, and the partner's column if it is a product."""
+
+
+def _product_offers(model: LinearModel, own: Factors, partners: Factors, p: int) -> list[Offer]:
+    merits = product_merits(model, own, partners, p)
+    return [
+        (merits[row, column], own.product(row, partners, column), partners.columns[column])
+        for row, column in _highest(merits)
+    ]
+
+
+def _best_offer(model: LinearModel, offers: list[Offer], p: int) -> tuple[float, Effect | None]:
+    """Tests offers in full, which outliers can only make less flattering, until one holds up."""
+    best: tuple[float, Effect | None] = -np.inf, None
+    for estimate, effect, partner in sorted(offers, key=lambda offer: -offer[0]):
+        if best[0] > min(estimate - 1, _CLEAR_MERIT):
+            break
+        inflation = 1.0 if partner is None else noise_ratio(model, partner)
+        p_value = max(model.p_to_add(effect.columns, inflation), 1e-300)
+        merit = -math.log(p_value * chances(effect, model.variables, p))
+        if merit > best[0]:
+            best = merit, effect
+    return best
+
+
+def _highest(merits: Floats) -> list[tuple[int, int]]:
+    """The best column in each of the best few rows."""
+    columns, tops = merits.argmax(axis=1), merits.max(axis=1)
+    rows = np.argsort(-tops, kind="stable")[:_TRIED]
+    return [(row, columns[row]) for row in rows.tolist() if tops[row] > -np.inf]
+
+
+def _entry_level(model: LinearModel) -> float:
+    """Rises as the step-up line does, so that the model holds what is likely to be selected."""
+    return max(_ENTRY_LEVEL, 0.05 * len(model.variables))
+
+
+def _chances_in_order(model: LinearModel, p: int) -> Iterator[float]:
+    known: set[int] = set()
+    for effect in model.effects:
+        yield chances(effect, known, p)
+        known.update(effect.variables)

@@ -1,0 +1,81 @@
+"""Finds the variables that could take a discovery's place, and so belong in its group."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vitalfew.arrays import Floats, Ints
+from vitalfew.plan import Reporter
+from vitalfew.screening.conditional.blocks import Blocks, Library
+from vitalfew.screening.evidence import map_chunks
+from vitalfew.screening.linear_model import Effect, LinearModel
+from vitalfew.screening.tails import f_tail
+
+RELATED = 0.3
+"""A variable that correlates less than this with another cannot explain half of it away."""
+
+_RIVALS_AT_ONCE = 200
+
+
+def find_rivals(library: Library, leaders: list[int], reporter: Reporter) -> list[Ints]:
+    """For each leader, the variables that are related to it, the closest first."""
+    lines = library.lines(np.array(leaders, dtype=np.int64))
+
+    def correlate(chunk: slice) -> Floats:
+        return np.abs(lines @ library.lines(library.variables[chunk]).T)
+
+    rivals = []
+    table = np.hstack(map_chunks(correlate, len(library.variables), library.n, reporter))
+    for leader, correlations in zip(leaders, table, strict=True):
+        related = np.flatnonzero((correlations > RELATED) & (library.variables != leader))
+        rivals.append(library.variables[related[np.argsort(-correlations[related], kind="stable")]])
+    return rivals
+
+
+def stand_ins(
+    model: LinearModel, library: Library, leader: int, rivals: Ints, alpha: float
+) -> list[int]:
+    """The rivals beside which `leader`, a variable of the model, is no longer needed.
+
+    Were a rival the true cause, the leader would be inactive and fail this test, so the group is
+    a confidence set for the cause.
+    """
+    effects = model.involving(leader)
+    reduced = replace(model.without(effects), y=model.response, robust=False)
+    df = reduced.df - model.df
+    alone = float(f_tail(1 - model.rss / reduced.rss, df, model.df))
+    level = max(alpha / 25, 0.3 * np.sqrt(alone))
+    found: list[int] = []
+    size = max(1, min(_RIVALS_AT_ONCE, 1_000_000 // (library.n * df)))
+    for start in range(0, len(rivals), size):
+        batch = rivals[start : start + size]
+        substitutes = [_substitute(library, effects, leader, rival) for rival in batch.tolist()]
+        blocks = Blocks(batch, np.ones(len(batch), dtype=bool), substitutes)
+        (with_leader, left), (without, left_without) = _fits(model, blocks), _fits(reduced, blocks)
+        beside = f_tail(1 - with_leader / without, left_without - left, left)
+        if not (beside > level).any():
+            break
+        found += batch[beside > level].tolist()
+    return found
+
+
+def _substitute(library: Library, effects: list[Effect], leader: int, rival: int) -> Floats:
+    """The leader's effects, made of the rival instead."""
+    depth = 1 + max(effect.positions[effect.variables.index(leader)] for effect in effects)
+    own = library.block(rival, depth)
+    products = [
+        own[min(effect.positions[1 - side], len(own) - 1)] * library.factor(partner, position)
+        for effect in effects
+        if len(effect.variables) == 2
+        for side, (partner, position) in enumerate(
+            zip(effect.variables, effect.positions, strict=True)
+        )
+        if partner != leader
+    ]
+    return library.orthonormal(np.vstack([own, *products])) if products else own
+
+
+def _fits(model: LinearModel, blocks: Blocks) -> tuple[Floats, Ints]:
+    """The RSS and its degrees of freedom with each block added."""
+    gains, dfs = blocks.gains(blocks.columns @ model.basis.T, model.residual)
+    return np.maximum(model.rss - gains[:, -1], model.floor), model.df - dfs[:, -1]

@@ -1,0 +1,146 @@
+"""A linear model whose terms can be added, removed and tested, with outliers held in check."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import qr_delete, solve_triangular
+
+from vitalfew.arrays import Floats, Ints
+from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.screening.block_algebra import orthonormalize
+from vitalfew.screening.tails import calibrated_tail, f_tail
+
+_CLIP = 2.0
+"""Residuals are clipped at this multiple of their 80th percentile: 2.6 σ of normal noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """A term of the model: the first columns of one variable's block, or a product of two."""
+
+    variables: tuple[int, ...]
+    positions: tuple[int, ...]
+    """For each variable, the last column of its block that the effect uses."""
+    columns: Floats
+    weight: float = 1.0
+    """The share of a variable's error rate that is spent on this shape."""
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    y: Floats
+    robust: bool
+    effects: tuple[Effect, ...]
+    basis: Floats
+    """Orthonormal rows that span the intercept and the effects, in order."""
+    triangle: Floats
+    """The R of their QR decomposition."""
+
+    @classmethod
+    def empty(cls, y: Floats, robust: bool) -> "LinearModel":
+        return cls(y, robust, (), np.full((1, len(y)), len(y) ** -0.5), np.ones((1, 1)))
+
+    @property
+    def df(self) -> int:
+        return len(self.y) - len(self.basis)
+
+    @cached_property
+    def variables(self) -> list[int]:
+        return list(dict.fromkeys(j for effect in self.effects for j in effect.variables))
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each effect's columns begin, and where the last one's end."""
+        return np.cumsum([1, *(len(effect.columns) for effect in self.effects)])
+
+    @cached_property
+    def response(self) -> Floats:
+        """`y` with its outliers pulled in towards the fit, as in Huber's M-estimate."""
+        response, last_limit = self.y, np.inf
+        rank = int(0.8 * len(self.y))
+        for _ in range(12 if self.robust else 0):
+            fitted = self.fitted(response)
+            errors = self.y - fitted
+            sizes = np.partition(np.abs(errors), (rank, -1))
+            limit = _CLIP * sizes[rank]
+            if not 1e-5 * sizes[-1] < limit < min(sizes[-1], 0.95 * last_limit):
+                break
+            response, last_limit = fitted + errors.clip(-limit, limit), limit
+        return response
+
+    @cached_property
+    def residual(self) -> Floats:
+        return self.response - self.fitted(self.response)
+
+    @cached_property
+    def floor(self) -> float:
+        """An RSS this small is an exact fit."""
+        deviations = self.response - self.response.mean()
+        return RSS_FLOOR * float(deviations @ deviations)
+
+    @cached_property
+    def rss(self) -> float:
+        return max(float(self.residual @ self.residual), self.floor)
+
+    def fitted(self, values: Floats) -> Floats:
+        return (self.basis @ values) @ self.basis
+
+    def plus(self, effect: Effect) -> "LinearModel":
+        """With those of the effect's columns that add something."""
+        units = effect.columns.copy()
+        columns = effect.columns[orthonormalize(units, self.basis)]
+        if not len(columns):
+            return self
+        basis = np.concatenate([self.basis, units[: len(columns)]])
+        old = len(self.basis)
+        triangle = np.zeros((len(basis), len(basis)))
+        triangle[:old, :old] = self.triangle
+        triangle[:, old:] = np.triu(basis @ columns.T, -old)
+        effects = (*self.effects, replace(effect, columns=columns))
+        return LinearModel(self.y, self.robust, effects, basis, triangle)
+
+    def without(self, gone: Collection[Effect]) -> "LinearModel":
+        if not gone:
+            return self
+        q, r = self.basis.T, self.triangle
+        for start, effect in reversed(list(zip(self.starts, self.effects, strict=False))):
+            if effect in gone:
+                q, r = qr_delete(q, r, start, len(effect.columns), "col", check_finite=False)
+        effects = tuple(effect for effect in self.effects if effect not in gone)
+        size = r.shape[1]
+        return LinearModel(self.y, self.robust, effects, np.ascontiguousarray(q.T[:size]), r[:size])
+
+    def involving(self, variable: int) -> list[Effect]:
+        return [effect for effect in self.effects if variable in effect.variables]
+
+    def p_to_add(self, columns: Floats, inflation: float = 1.0) -> float:
+        """Tests more columns. `inflation` is how much noisier their rows are than the average."""
+        units = columns.copy()
+        units = units[: orthonormalize(units, self.basis).sum()]
+        scores = units @ self.residual
+        gain = float(scores @ scores)
+        explained = gain / (gain + inflation * max(self.rss - gain, self.floor))
+        test = explained, len(units), self.df - len(units)
+        if self.robust:
+            return calibrated_tail(*test, scores @ units, self.residual)
+        return float(f_tail(*test))
+
+    def p_to_keep(self) -> Floats:
+        """The textbook test of each effect, given all the others."""
+        parts = unique_parts(self.triangle, self.basis @ self.response, self.starts)
+        gains = np.einsum("ij,ij->i", parts, parts)
+        return f_tail(gains / (gains + self.rss), np.diff(self.starts), self.df)
+
+
+def unique_parts(triangle: Floats, coordinates: Floats, starts: Ints) -> Floats:
+    """What a QR fit would lose without each block of columns, as a row of Q's coordinates."""
+    inverse = solve_triangular(triangle, np.eye(len(triangle)), check_finite=False)
+    duals = inverse[starts[:-1]]
+    parts: Floats = duals * (duals @ coordinates / np.einsum("ij,ij->i", duals, duals))[:, None]
+    for block in np.flatnonzero(np.diff(starts) > 1):
+        units = inverse[starts[block] : starts[block + 1]].copy()
+        units = units[: orthonormalize(units, np.empty((0, len(triangle)))).sum()]
+        parts[block] = (units @ coordinates) @ units
+    return parts
