@@ -8,6 +8,8 @@ from vitalfew.analysis import analyze
 from vitalfew.compiled import FIRST_RUN_NOTICE, on_first_compile
 
 REQUESTS: list[dict[str, Any]] = [
+    {"name": "sams", "terms": "factorial", "heredity": "none", "criterion": "entropy"},
+    {"name": "exhaustive"},
     {"name": "evaluate", "subsets": {"name": "stepwise"}, "folds": 2},
 ]
 

@@ -98,7 +98,7 @@ class Raster(Report):
     terms: list[list[int]]
     """Indices into `term_names`."""
     coefficients: list[list[float]]
-    """Coded, in the order of `terms`. A term of several columns shows its largest."""
+    """Coded, in the order of `terms`. A term of several columns shows its root mean square."""
     rss: list[float]
     cluster: list[int]
     """From 0, numbered in the order of each cluster's best model."""

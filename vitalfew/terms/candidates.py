@@ -71,5 +71,5 @@ def _check_count(count: int, limits: Limits) -> None:
     if count > limits.max_terms:
         raise LimitError(
             f"'terms' gives at least {count:,} candidate terms, and the limit is "
-            f"{limits.max_terms:,}. Set 'terms' to 'main', or screen the variables with 'fdr' first."
+            f"{limits.max_terms:,}. Set 'terms' to 'main', or screen with 'fdr' first."
         )

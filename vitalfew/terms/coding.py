@@ -27,14 +27,18 @@ class NumericFactor:
 
     @cached_property
     def levels(self) -> Floats:
-        # Rounded, so that 0.3 and 0.1 + 0.2 are one level.
-        return np.unique(self.coded.round(9))
+        # With a tolerance, so that 0.3 and 0.1 + 0.2 are one level.
+        ordered = np.sort(self.coded)
+        levels: Floats = ordered[np.append(True, ordered[1:] - ordered[:-1] > 1e-12)]
+        return levels
 
     @property
     def max_degree(self) -> int:
         return len(self.levels) - 1
 
     def columns(self, degree: int, in_product: bool) -> Floats:
+        if degree == 1:
+            return self.coded[None]
         return (self.coded**degree - self._offset(degree, in_product))[None]
 
     def column_names(self, degree: int) -> list[str]:
@@ -53,10 +57,7 @@ class NumericFactor:
 
     def _offset(self, degree: int, in_product: bool) -> float:
         """Centres a power within a product, which gives three levels the contrast (1, -2, 1)."""
-        if degree == 1 or not in_product:
-            return 0.0
-        _, first = np.unique(self.coded.round(9), return_index=True)
-        return float(np.mean(self.coded[first] ** degree))
+        return float(np.mean(self.levels**degree)) if in_product and degree > 1 else 0.0
 
 
 @dataclass(frozen=True)

@@ -35,10 +35,16 @@ class Heredity:
     together: dict[int, list[int]]
     """The whole group, in ascending order, of each term that is in one."""
     rivals: dict[int, set[int]]
+    whole_family: bool
+    """False if the terms were listed one by one."""
 
     @property
     def strong(self) -> bool:
         return self.spec.rule == "strong"
+
+    @property
+    def groups(self) -> list[list[int]]:
+        return [group for term, group in self.together.items() if term == group[0]]
 
     def allows(self, model: Iterable[int]) -> bool:
         ids = np.fromiter(model, np.int32)
@@ -63,25 +69,25 @@ class Heredity:
         count = len(self.terms)
         parent_start, parents = _packed(self.parents)
         n_parents = np.diff(parent_start)
-        by_parent = np.argsort(parents, kind="stable")
-        child_start = np.searchsorted(parents[by_parent], np.arange(count + 1)).astype(np.int32)
-        children = np.repeat(np.arange(count, dtype=np.int32), n_parents)[by_parent]
         partner = np.arange(count, dtype=np.int32)
-        for term, group in self.together.items():
-            partner[term] = group[(group.index(term) + 1) % len(group)]
+        group_size = np.ones(count, np.int32)
+        for group in self.groups:
+            partner[group] = np.roll(group, 1)
+            group_size[group] = len(group)
         forced = np.zeros(count, np.bool_)
         forced[self.forced] = True
         return Rules(
             parent_start,
             parents,
-            child_start,
-            children,
-            *_packed([sorted(self.rivals.get(term, ())) for term in range(count)]),
+            *_packed([sorted(self.rivals[t]) if t in self.rivals else () for t in range(count)]),
             needed=n_parents if self.strong else np.minimum(n_parents, 1),
-            roots=np.flatnonzero(n_parents == 0).astype(np.int32),
+            last_parent=np.array([own[-1] if own else -1 for own in self.parents], np.int32),
+            is_parent=np.bincount(parents, minlength=count) > 0,
             partner=partner,
+            group_size=group_size,
             forced=forced,
             n_forced=len(self.forced),
+            bound=bool(self.forced or self.together),
             is_main=np.array([is_main_effect(term) for term in self.terms]),
         )
 
@@ -97,8 +103,9 @@ def read_heredity(coding: Coding, settings: TermSettings, limits: Limits) -> Her
         [term_name(term, coding.sample.names) for term in reader.terms],
         reader.parents(),
         [],
-        _merged([reader.ids(group, "together") for group in spec.together]),
+        merged_groups([reader.ids(group, "together") for group in spec.together]),
         _rivals([reader.ids(group, "exclusive") for group in spec.exclusive]),
+        isinstance(settings.terms, str),
     )
     forced = reader.ids(spec.forced, "forced") + [reader.index[block] for block in reader.blocks]
     heredity.forced.extend(sorted(heredity.implied_by(forced)))
@@ -183,7 +190,7 @@ class _Reader:
         return sorted(self.terms, key=depth.__getitem__)
 
 
-def _merged(groups: list[list[int]]) -> dict[int, list[int]]:
+def merged_groups(groups: list[list[int]]) -> dict[int, list[int]]:
     """Groups that share a term are one group."""
     group_of: dict[int, list[int]] = {}
     for group in groups:
@@ -205,15 +212,15 @@ def _rivals(groups: list[list[int]]) -> dict[int, set[int]]:
 
 def _refuse_contradictions(heredity: Heredity) -> None:
     """Forced terms, and each group that enters together, must fit in some model."""
-    groups = [group for term, group in heredity.together.items() if term == group[0]]
-    for setting, terms in [("forced", heredity.forced), *(("together", g) for g in groups)]:
+    demands = [("forced", heredity.forced), *(("together", group) for group in heredity.groups)]
+    for setting, terms in demands:
         needed = heredity.implied_by(terms)
         for term in sorted(needed):
             if clash := needed & heredity.rivals.get(term, set()):
+                first, second = quoted(heredity.names[term]), quoted(heredity.names[min(clash)])
                 raise InputError(
-                    f"'heredity' contradicts itself: '{setting}' puts {quoted(heredity.names[term])}"
-                    f" and {quoted(heredity.names[min(clash)])} in one model, and 'exclusive' "
-                    "keeps them apart. Remove one of the two rules."
+                    f"'heredity' contradicts itself: '{setting}' puts {first} and {second} in one "
+                    "model, and 'exclusive' keeps them apart. Remove one of the two rules."
                 )
 
 

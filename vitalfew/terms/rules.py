@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from vitalfew.arrays import Flags, Ids
 from vitalfew.compiled import kernel
 
@@ -18,18 +20,20 @@ class Rules(NamedTuple):
 
     parent_start: Ids
     parents: Ids
-    child_start: Ids
-    children: Ids
     rival_start: Ids
     rivals: Ids
     needed: Ids
     """How many of its parents a term needs."""
-    roots: Ids
-    """The terms that need no parent."""
+    last_parent: Ids
+    """-1 for a term that needs none."""
+    is_parent: Flags
     partner: Ids
-    """The next term of the same `together` group, round a ring: itself, if it is in none."""
+    """The previous term of the same `together` group, round a ring: itself, if it is in none."""
+    group_size: Ids
     forced: Flags
     n_forced: int
+    bound: bool
+    """Whether any term is forced or in a group."""
     is_main: Flags
 
 
@@ -55,3 +59,51 @@ def allows(rules: Rules, present: Flags, model: Ids, size: int) -> bool:
             return False
         forced += rules.forced[term]
     return forced == rules.n_forced
+
+
+@inlined_kernel
+def mark(present: Flags, model: Ids, size: int, value: bool) -> None:
+    for at in range(size):
+        present[model[at]] = value
+
+
+@inlined_kernel
+def size_of(model: Ids) -> int:
+    """Models are stored as ascending terms, padded with -1."""
+    size = 0
+    while size < len(model) and model[size] >= 0:
+        size += 1
+    return size
+
+
+@inlined_kernel
+def add_group(rules: Rules, present: Flags, model: Ids, size: int, term: int) -> int:
+    """Inserts a term and those that enter with it, in order. Returns the new size."""
+    member = np.int32(term)
+    for end in range(size, size + rules.group_size[term]):
+        at = end
+        while at > 0 and model[at - 1] > member:
+            model[at] = model[at - 1]
+            at -= 1
+        model[at] = member
+        present[member] = True
+        member = rules.partner[member]
+    return int(size + rules.group_size[term])
+
+
+@inlined_kernel
+def unmark_group(rules: Rules, present: Flags, term: int) -> None:
+    member = np.int32(term)
+    for _ in range(rules.group_size[term]):
+        present[member] = False
+        member = rules.partner[member]
+
+
+@inlined_kernel
+def copy_present(present: Flags, model: Ids, size: int, copy: Ids) -> int:
+    """Copies the terms of a model that are still marked, and returns how many."""
+    kept = 0
+    for at in range(size):
+        copy[kept] = model[at]
+        kept += present[model[at]]
+    return kept

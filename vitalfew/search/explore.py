@@ -1,0 +1,62 @@
+"""From the good set of SAMS to the small models that hold most of the posterior."""
+
+import numpy as np
+
+from vitalfew.arrays import Ids
+from vitalfew.plan import WALK_SHARE, Reporter
+from vitalfew.search.neighbours import expand, new_finder, shrink
+from vitalfew.search.posterior import Scored, Scorer
+
+_SEEDS = 200
+_PER_ROUND = 16
+_STEP_SECONDS = 0.1
+_NEGLIGIBLE = 9.0
+"""A model this far below the best, in log probability, leads to nothing that counts."""
+
+
+def explore(scorer: Scorer, good: Ids, extra: Ids, budget: int, reporter: Reporter) -> Scored:
+    """Scores sub-models of the good set, then the neighbours of the best, round by round.
+
+    It ends once about `budget` models are scored and no neighbour beats the best of them. The
+    `extra` models are scored in any case.
+    """
+    space, max_size = scorer.space, scorer.max_size
+    room = 4 * budget + 400 * max_size**2 + len(extra) * max_size
+    widest = max(good.shape[1], max_size)
+    finder = new_finder(space.term_keys, scorer.log_prior, space.degrees_of_freedom, widest, room)
+    arguments = space.design, scorer.factor, space.heredity.rules, finder
+
+    shrink(*arguments, extra)
+    for seeds in _in_steps(_seeds(good), 2 * widest * space.fit_seconds(widest)):
+        shrink(*arguments, seeds)
+        reporter.progress(WALK_SHARE)
+    scored = scorer.score(finder.found[: finder.counts[0]], reporter)
+
+    seconds = space.n_terms * space.fit_seconds(max_size)
+    per_round = int(np.clip(_STEP_SECONDS / seconds, 1, _PER_ROUND))
+    waiting = scored.scores.copy()
+    # The smallest model comes first, so that no single term goes untried.
+    rows = np.argmin((scored.models >= 0).sum(axis=1), keepdims=True)
+    for rounds in range(10 * max_size + budget // 200):
+        done = finder.counts[0]
+        expand(*arguments, scored.models[rows])
+        waiting[rows] = -np.inf
+        new = scorer.score(finder.found[done : finder.counts[0]], reporter)
+        scored, waiting = scored.joined(new), np.append(waiting, new.scores)
+        spent = done > budget or rounds * per_round * seconds > budget / 2000
+        rows = np.argpartition(-waiting, min(per_round, len(waiting)) - 1)[:per_round]
+        rows = rows[waiting[rows] >= scored.scores.max() - (1 if spent else _NEGLIGIBLE)]
+        if not len(rows) or (spent and waiting.max() < scored.scores.max()):
+            break
+    return scored
+
+
+def _seeds(good: Ids) -> Ids:
+    """Models from all over the good set, and most densely from its top."""
+    places = np.linspace(0, 1, _SEEDS) ** 2 * max(len(good) - _SEEDS, 0) + np.arange(_SEEDS)
+    return good[places[: len(good)].astype(np.int64)]
+
+
+def _in_steps(models: Ids, seconds_each: float) -> list[Ids]:
+    step = max(1, int(_STEP_SECONDS / seconds_each))
+    return [models[start : start + step] for start in range(0, len(models), step)]

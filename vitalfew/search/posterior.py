@@ -1,0 +1,134 @@
+"""Probabilities of models and of terms. Both searches hand their models to this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from vitalfew.arrays import Floats, Ids, Ints
+from vitalfew.plan import WALK_SHARE, Reporter
+from vitalfew.schema.search import Posterior
+from vitalfew.search.cholesky import new_factor
+from vitalfew.search.evidence import new_prior, score_models
+from vitalfew.search.space import Space
+
+Source = Literal["exact", "leading", "search"]
+
+_LEAST_INCLUSION = 1e-4
+_PLAUSIBLE_NOTHING = 0.25
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Distinct, full-rank models."""
+
+    models: Ids
+    rss: Floats
+    scores: Floats
+    """Log of prior times evidence."""
+
+    def joined(self, other: "Scored") -> "Scored":
+        return Scored(
+            np.concatenate([self.models, other.models]),
+            np.concatenate([self.rss, other.rss]),
+            np.concatenate([self.scores, other.scores]),
+        )
+
+
+def classes(space: Space, models: Ids) -> tuple[Ints, Ints]:
+    """Each model's size and number of main effects."""
+    ones = np.ones(models.shape[1], np.int8)
+    kinds = np.append(space.heredity.rules.is_main, False).view(np.int8)
+    return (
+        ((models >= 0).view(np.int8) @ ones).astype(np.int64),
+        (kinds.take(models) @ ones).astype(np.int64),
+    )
+
+
+class Scorer:
+    """The model prior is uniform over sizes, then over the number of main effects, then within."""
+
+    def __init__(self, space: Space, counts: Floats) -> None:
+        self.space = space
+        self.max_size = len(counts) - 1
+        per_size = np.maximum((counts > 0).sum(axis=1, keepdims=True), 1)
+        # A class that an estimate has missed is taken for as small as any of its size.
+        smallest = np.where(counts > 0, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
+        filled = np.maximum(np.where(counts > 0, counts, smallest[:, None]), 1)
+        self.log_prior: Floats = -np.log(filled * per_size)
+        self.factor = new_factor(space.design)
+        self.prior = new_prior(space.n_runs, space.degrees_of_freedom, self.max_size)
+
+    def score(self, models: Ids, reporter: Reporter) -> Scored:
+        rss, scores = np.empty((2, len(models)))
+        step = max(1, int(0.03 / self.space.fit_seconds(self.max_size)))
+        for start in range(0, len(models), step):
+            part = slice(start, start + step)
+            score_models(
+                self.space.design, self.factor, self.prior, models[part], rss[part], scores[part]
+            )
+            reporter.progress(WALK_SHARE)
+        scores += self.log_prior[classes(self.space, models)]
+        kept = np.isfinite(scores)
+        return (
+            Scored(models, rss, scores)
+            if kept.all()
+            else Scored(models[kept], rss[kept], scores[kept])
+        )
+
+
+class Beliefs:
+    def __init__(self, space: Space, scored: Scored, source: Source) -> None:
+        self.space, self.scored, self.source = space, scored, source
+        self.sizes, self.mains = classes(space, scored.models)
+        self.costs: Floats = scored.scores.max() - scored.scores
+        """Minus the log probability, up to a constant."""
+        exact = scored.rss <= space.design.floor
+        if exact.any():
+            # Without noise there is nothing to weigh: the smallest exact models are the answer.
+            winners = exact & (self.sizes == self.sizes[exact].min())
+            self.costs += np.where(winners, -self.costs[winners].min(), 1000)
+        weights = np.exp(-self.costs)
+        self.costs += 1  # Keeps ties for the lead away from 0, where rounding would show.
+        self.probabilities: Floats = weights / weights.sum()
+
+    @cached_property
+    def nothing_active(self) -> float:
+        return float(self.probabilities[self.sizes == len(self.space.heredity.forced)].sum())
+
+    def ranked(self, costs: Floats, count: int, among: Ints | None = None) -> Ints:
+        """The non-empty models of least cost. Rounding and column order decide no tie."""
+        rows = np.flatnonzero(self.sizes > 0) if among is None else among
+        rounded = costs[rows].astype(np.float32)
+        if len(rows) > count:
+            leading = rounded <= np.partition(rounded, count)[count]
+            rows, rounded = rows[leading], rounded[leading]
+        keys = self.space.keys(self.scored.models[rows])
+        return rows[np.lexsort((keys, -self.mains[rows], self.sizes[rows], rounded))[:count]]
+
+    def favours_nothing(self, best: int) -> bool:
+        """Whether "nothing is active" is plausible, and beats the best model and its aliases."""
+        rss = self.scored.rss
+        alike = (self.sizes == self.sizes[best]) & (np.abs(rss - rss[best]) < 1e-9 * rss[best])
+        return self.nothing_active >= max(self.probabilities[alike].sum(), _PLAUSIBLE_NOTHING)
+
+    def summary(self) -> Posterior:
+        models = self.scored.models
+        weights = np.repeat(self.probabilities, models.shape[1])
+        inclusion = np.minimum(np.bincount(models.ravel() + 1, weights)[1:], 1)
+        return Posterior(
+            source=self.source,
+            models_scored=len(models),
+            nothing_active=min(self.nothing_active, 1),
+            inclusion=by_name(self.space, inclusion, _LEAST_INCLUSION),
+        )
+
+
+def by_name(
+    space: Space, shares: Floats, least: float, most: int | None = None
+) -> dict[str, float]:
+    """Each term's share, highest first."""
+    terms = np.flatnonzero(shares >= least)
+    terms = terms[np.argsort(-shares[terms].astype(np.float32), kind="stable")[:most]]
+    return dict(zip(space.names(terms.tolist()), shares[terms].tolist(), strict=True))

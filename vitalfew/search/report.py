@@ -1,0 +1,105 @@
+"""The parts of a result that both searches share."""
+
+from typing import Any
+
+import numpy as np
+
+from vitalfew.arrays import Floats, Ids, Ints
+from vitalfew.errors import listed, quoted
+from vitalfew.search.aliases import substitutes
+from vitalfew.search.cholesky import RANK_TOLERANCE
+from vitalfew.search.posterior import Beliefs
+from vitalfew.search.space import Space
+from vitalfew.terms.fit import fit_terms
+from vitalfew.terms.heredity import merged_groups
+from vitalfew.terms.term import variable_names
+
+_MODELS_CHECKED_FOR_ALIASES = 3
+
+
+def information_criteria(space: Space, models: Ids, rss: Floats) -> dict[str, Floats]:
+    """AICc and BIC, counting the intercept and σ. `rss` is a share of the total sum of squares."""
+    runs = space.n_runs
+    widths = np.append(np.diff(space.design.start), 0)
+    parameters = widths.take(models).sum(axis=1) + (runs - space.degrees_of_freedom) + 1
+    deviance = runs * np.log(np.maximum(rss, space.design.floor) / runs)
+    spare = runs - parameters - 1
+    return {
+        "aicc": np.where(
+            spare > 0, deviance + 2 * parameters * runs / np.maximum(spare, 1), np.inf
+        ),
+        "bic": deviance + parameters * np.log(runs),
+    }
+
+
+def model_records(beliefs: Beliefs, rows: Ints) -> list[dict[str, Any]]:
+    space, models = beliefs.space, beliefs.scored.models[rows]
+    rss = space.rss(models)
+    criteria = information_criteria(space, models, rss / space.total)
+    units = space.n_runs * np.log(space.total)
+    columns = {
+        "terms": [space.names(model) for model in models.tolist()],
+        "rss": rss.tolist(),
+        "r2": (1 - rss / space.total).tolist(),
+        "probability": beliefs.probabilities[rows].tolist(),
+        "aicc": [value + units if value < np.inf else None for value in criteria["aicc"].tolist()],
+        "bic": (criteria["bic"] + units).tolist(),
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def selection_fields(
+    beliefs: Beliefs, rows: Ints, nothing: bool, seed: int, notes: list[str]
+) -> dict[str, Any]:
+    """Selects the first of the ranked rows or, if `nothing` is active, only the forced terms."""
+    space, heredity = beliefs.space, beliefs.space.heredity
+    leading = [
+        [term for term in model if term >= 0]
+        for model in beliefs.scored.models[rows[:_MODELS_CHECKED_FOR_ALIASES]].tolist()
+    ]
+    selected = heredity.forced if nothing else leading[0]
+    groups, alias_notes = _alias_groups(space, leading)
+    kept = {alias for term in selected for alias in groups.get(term, [term])}
+    if len(selected) == beliefs.scored.models.shape[1] < space.largest:
+        notes = [*notes, "The selected model has 'max_size' terms, so a larger one may be better."]
+    return {
+        **space.sample.account(seed, notes + alias_notes + _inestimable_notes(space)),
+        "selected": space.names(selected),
+        "selected_variables": variable_names([heredity.terms[t] for t in kept], space.sample.names),
+        "groups": [
+            space.names(group) for term, group in sorted(groups.items()) if term == group[0]
+        ],
+        "fit": fit_terms(space.sample, [heredity.terms[term] for term in selected]),
+        "n_terms": space.n_terms,
+        "posterior": beliefs.summary(),
+    }
+
+
+def _alias_groups(space: Space, models: list[list[int]]) -> tuple[dict[int, list[int]], list[str]]:
+    """The group of each term that has aliases, and notes on aliases that heredity rules out."""
+    allowed: dict[int, set[int]] = {}
+    ruled_out: dict[int, list[int]] = {}
+    for model in models:
+        for term, other in substitutes(space, model):
+            if space.heredity.allows({*model, other} - {term}):
+                allowed.setdefault(term, {term}).add(other)
+            elif model is models[0]:
+                ruled_out.setdefault(term, []).append(other)
+    notes = [
+        f"{quoted(space.heredity.names[term])} is also aliased with {listed(space.names(others))}, "
+        "which heredity rules out."
+        for term, others in sorted(ruled_out.items())
+    ]
+    return merged_groups([sorted(group) for group in allowed.values()]), notes
+
+
+def _inestimable_notes(space: Space) -> list[str]:
+    design = space.design
+    empty = np.flatnonzero(np.einsum("ij,ij->i", design.columns, design.columns) < RANK_TOLERANCE)
+    if not len(empty):
+        return []
+    terms = np.unique(np.searchsorted(design.start, empty, side="right") - 1)
+    return [
+        f"No model holds {listed(space.names(terms.tolist()))}: such a term is constant in these "
+        "rows, is confounded with the forced terms, or has too many levels."
+    ]
