@@ -62,7 +62,7 @@ class Sample:
         )
 
     def complete_rows(self) -> "Sample":
-        return self.keep_rows(~np.isnan(self.x).any(axis=0), "a predictor is empty")
+        return self.keep_rows(~np.logical_or.reduce(np.isnan(self.x)), "a predictor is empty")
 
     def account(
         self, seed: int, notes: list[str], remarks: dict[str, str] | None = None
@@ -100,8 +100,8 @@ class Sample:
                 for gone in self.dropped_rows
             )
             raise InputError(
-                f"Too few rows: {len(self.y)} can be used to explain {quoted(self.response)}{lost}. "
-                f"At least {FEWEST_ROWS} are needed: add runs, or fill in empty cells."
+                f"Too few rows: {len(self.y)} can be used to explain {quoted(self.response)}"
+                f"{lost}. At least {FEWEST_ROWS} are needed: add runs, or fill in empty cells."
             )
         if self.y.min() == self.y.max():
             raise InputError(

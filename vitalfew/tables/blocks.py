@@ -1,196 +1,123 @@
 """The quick way through a large text file, a block of lines at a time.
 
-NumPy finds the cells. Those that are numbers as JSON writes them go to orjson in one call, which
-rounds correctly and is ten times as fast as `float`. Only the rest are read one by one. A block
-that is not a plain rectangle is declined, and left to the `csv` module.
+Plain numbers are read in bulk, and only the other cells one by one. A block that is not a plain
+rectangle is declined, and left to the `csv` module.
 """
 
-from dataclasses import dataclass
+import io
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.tables.cells import pack_numbers
+from vitalfew.tables.decimals import (
+    COMMA,
+    POINT,
+    ZERO,
+    read_digits,
+    read_json_numbers,
+    read_short,
+)
 from vitalfew.tables.grid import Grid
+from vitalfew.tables.spans import QUOTE, Bytes, Spans, find_cells
 
-Bytes = NDArray[np.uint8]
-
-NEWLINE, SPACE, QUOTE, COMMA, MINUS, POINT, ZERO = b'\n ",-.0'
-_MOST_PADDING = 40
 _MOST_RETRIES = 8
-
-
-@dataclass
-class _Spans:
-    """Where each cell starts and stops. The byte at its stop is never part of another cell."""
-
-    starts: Ints
-    stops: Ints
-
-    def __getitem__(self, which: Flags | Ints) -> "_Spans":
-        return _Spans(self.starts[which], self.stops[which])
-
-    def offsets(self) -> Ints:
-        """Of every byte, with each cell's stop."""
-        sizes = self.stops - self.starts + 1
-        return np.repeat(self.stops + 1 - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
 
 
 class BlockReader:
     def __init__(self, grid: Grid, delimiter: str) -> None:
         self.grid, self.delimiter = grid, ord(delimiter)
-        self.awkward = set(grid.label_columns)
+        self.awkward: set[int] = set()
         """Columns whose cells can end in a digit without being JSON numbers, such as dates."""
+        self.only_long_numbers = grid.reader.mark == "." and not grid.label_columns
+        """Whether each line so far was a JSON array but for its brackets."""
 
     def read(self, block: bytes, origin: int) -> bool:
         """Adds the block's lines to the grid, or returns False and adds nothing."""
-        block = b"".join([b"\n", block, b"" if block.endswith(b"\n") else b"\n"])
-        data = np.frombuffer(block, np.uint8).copy()
-        found = self._find_cells(block, data)
-        if found is None:
+        if self.only_long_numbers and (lines := self._read_lines(block)):
+            starts, values = lines
+            self.grid.add_block(origin + starts, values, np.zeros(values.shape, np.bool_))
+            return True
+        self.only_long_numbers = False
+        block, returns = _with_plain_newlines(block)
+        if (found := find_cells(block, self.delimiter)) is None:
             return False
-        cells, line_starts = found
-        shape = (len(line_starts), len(cells.starts) // len(line_starts))
-        filled = cells.stops > cells.starts
-        if filled.reshape(shape)[:, self.grid.width :].any():
+        data, cells, line_starts = found
+        filled = (cells.stops > cells.starts).reshape(len(line_starts), -1)
+        if filled.shape[1] < self.grid.width or filled[:, self.grid.width :].any():
             return False
-        values, is_number = self._read_numbers(block, data, cells, filled, shape[1])
-        is_word = np.zeros(len(values), np.bool_)
-        if len(rest := np.flatnonzero(filled & ~is_number)):
-            values[rest], is_word[rest] = self._read_rest(block, cells[rest], rest % shape[1])
-        used = filled.reshape(shape).any(axis=1)
+        values, is_number = self._read_numbers(data, cells, filled)
+        is_word = np.zeros(filled.size, np.bool_)
+        if len(rest := np.flatnonzero(filled.ravel() & ~is_number)):
+            columns = rest % filled.shape[1]
+            values[rest], is_word[rest] = self._read_rest(block, cells[rest], columns)
+        used = filled.any(axis=1)
         part = np.s_[slice(None) if used.all() else used, : self.grid.width]
-        origins = (origin + line_starts[used] - 1).tolist()
-        self.grid.add_block(origins, values.reshape(shape)[part], is_word.reshape(shape)[part])
+        origins = origin + line_starts - 1 + np.searchsorted(returns, line_starts)
+        self.grid.add_block(
+            origins[used],
+            values.reshape(filled.shape)[part],
+            is_word.reshape(filled.shape)[part],
+        )
         return True
 
-    def _find_cells(self, block: bytes, data: Bytes) -> tuple[_Spans, Ints] | None:
-        """The cells, bare of padding and quotes, and where each line starts."""
-        if self.delimiter == SPACE and b"\t" in block:
-            data[data == ord("\t")] = SPACE
-        is_break = (data == self.delimiter) | (data == NEWLINE)
-        has_quotes = QUOTE in block
-        breaks = _outside_quotes(data, is_break) if has_quotes else np.flatnonzero(is_break)
-        if breaks is None:
+    def _read_lines(self, block: bytes) -> tuple[Ints, Floats] | None:
+        """Where each line starts, and its numbers, without a search for the cells."""
+        width = self.grid.width
+        if self.delimiter != COMMA:
+            if COMMA in block:
+                return None
+            block = block.replace(bytes([self.delimiter]), b",")
+        lines = io.BytesIO(block).readlines()
+        if len(block) < 10 * width * len(lines) or any(letter in block for letter in b"tf"):
+            return None  # short numbers have a quicker way, and `true` and `false` are none
+        try:
+            rows = [pack_numbers(orjson.loads(b"[%s]" % line)) for line in lines]
+        except orjson.JSONDecodeError:
             return None
-        cells = _Spans(breaks[:-1] + 1, breaks[1:].copy())
-        line_ends = breaks[data[breaks] == NEWLINE]
-        is_line = np.diff(line_ends) > 1
-        if self.delimiter == SPACE:
-            cells = cells[cells.stops > cells.starts]
-        elif not is_line.all():
-            empty = np.searchsorted(cells.stops, line_ends[1:][~is_line])
-            cells = _without(cells, empty)
-        counts = np.diff(np.searchsorted(cells.stops, line_ends, side="right"))
-        widths = counts[counts > 0]
-        if len(widths) == 0 or widths[0] < self.grid.width or (widths != widths[0]).any():
+        if any(row is None or len(row) != width for row in rows):
             return None
-        data[breaks] = SPACE  # from here on, only spaces stand between the cells
-        if has_quotes:
-            quoted = data[cells.starts] == QUOTE
-            cells.starts += quoted
-            cells.stops -= quoted
-            data[cells.starts[quoted] - 1] = SPACE
-        if self.delimiter != SPACE and SPACE in block:
-            _trim_ends(data, cells)
-        return cells, line_ends[:-1][counts > 0] + 1
+        return np.cumsum([0, *map(len, lines[:-1])]), np.array(rows)
 
-    def _read_numbers(
-        self, block: bytes, data: Bytes, cells: _Spans, filled: Flags, width: int
-    ) -> tuple[Floats, Flags]:
+    def _read_numbers(self, data: Bytes, cells: Spans, filled: Flags) -> tuple[Floats, Flags]:
         """Values, with NaN for each cell that is not a plain number, and which cells are."""
-        digit = data[cells.stops - 1] - ZERO
-        is_number = (digit < 10) & filled
+        width = filled.shape[1]
+        waiting = filled.ravel() & (data.take(cells.stops - 1) - ZERO < 10)
+        waiting.reshape(filled.shape)[:, list(self.grid.label_columns)] = False
         if self.grid.reader.mark == ",":
-            if POINT in block:
-                is_number[np.searchsorted(cells.stops, np.flatnonzero(data == POINT))] = False
-            data = data + (data == COMMA) * np.uint8(POINT - COMMA)
-        elif (data == COMMA).any():
-            data = data - (data == COMMA) * np.uint8(COMMA - ord("#"))  # which JSON refuses
-        values = np.full(len(digit), np.nan)
-        is_number.reshape(-1, width)[:, list(self.awkward)] = False
-        waiting = is_number.copy()
-        if len(data) < 3.5 * len(digit):
-            waiting &= ~_read_digits(data, cells, digit, is_number, values)
+            waiting[np.searchsorted(cells.stops, np.flatnonzero(data == POINT))] = False
+            data += (data == COMMA) * np.uint8(POINT - COMMA)
+        values, done = np.full(filled.size, np.nan), np.zeros(filled.size, np.bool_)
+        if np.count_nonzero(cells.stops - cells.starts <= 8) > filled.size / 2:
+            read = read_digits if len(data) < 2.8 * filled.size else read_short
+            done = read(data, cells, waiting, values)
+            waiting &= ~done
         for _ in range(_MOST_RETRIES):
-            failed = _read_json(data, cells, waiting, values)
-            if failed is None:
-                return values, is_number
+            waiting.reshape(filled.shape)[:, list(self.awkward)] = False
+            if (failed := read_json_numbers(data, cells, waiting, values)) is None:
+                return values, done | waiting
             self.awkward.add(failed % width)
-            waiting[failed % width :: width] = is_number[failed % width :: width] = False
-        return values, is_number & ~waiting
+        return values, done
 
-    def _read_rest(self, block: bytes, cells: _Spans, columns: Ints) -> tuple[Floats, Flags]:
+    def _read_rest(self, block: bytes, cells: Spans, columns: Ints) -> tuple[Floats, Flags]:
         texts = [
             block[start:stop].decode(errors="replace")
             for start, stop in zip(cells.starts.tolist(), cells.stops.tolist(), strict=True)
         ]
         if QUOTE in block:
-            texts = [
-                text.replace('""', '"') if block[start - 1] == QUOTE else text
-                for text, start in zip(texts, cells.starts.tolist(), strict=True)
-            ]
+            texts = [text.replace('""', '"') for text in texts]
         labels = np.flatnonzero(np.isin(columns, list(self.grid.label_columns)))
         return self.grid.reader.read_all(texts, set(labels.tolist()))
 
 
-def _outside_quotes(data: Bytes, is_break: Flags) -> Ints | None:
-    """The breaks between cells. None if a quote is left open, or stands inside a cell."""
-    is_mark = is_break | (data == QUOTE)
-    marks = np.flatnonzero(is_mark)
-    is_quote = data[marks] == QUOTE
-    quotes = marks[is_quote]
-    if len(quotes) % 2 or not (is_mark[quotes[::2] - 1] & is_mark[quotes[1::2] + 1]).all():
-        return None
-    return marks[~(is_quote | np.logical_xor.accumulate(is_quote))]
-
-
-def _without(cells: _Spans, positions: Ints) -> _Spans:
-    keep = np.ones(len(cells.starts), np.bool_)
-    keep[positions] = False
-    return cells[keep]
-
-
-def _trim_ends(data: Bytes, cells: _Spans) -> None:
-    padded = np.flatnonzero(data[cells.stops - 1] == SPACE)
-    for _ in range(_MOST_PADDING):
-        stops = cells.stops[padded]
-        padded = padded[(data[stops - 1] == SPACE) & (stops > cells.starts[padded])]
-        if len(padded) == 0:
-            return
-        cells.stops[padded] -= 1
-
-
-def _read_digits(
-    data: Bytes, cells: _Spans, digit: Bytes, is_number: Flags, values: Floats
-) -> Flags:
-    """Fills in the cells such as 0, 1 and -1, of which coded designs consist."""
-    sizes = cells.stops - cells.starts
-    negative = (sizes == 2) & (data[cells.starts] == MINUS)
-    done = is_number & ((sizes == 1) | negative)
-    np.copyto(values, digit.view(np.int8) * (1 - 2 * negative.view(np.int8)), where=done)
-    return done
-
-
-def _read_json(data: Bytes, cells: _Spans, wanted: Flags, values: Floats) -> int | None:
-    """Fills in the wanted cells, or returns the position of one that is no JSON number."""
-    count = np.count_nonzero(wanted)
-    if count == 0:
-        return None
-    chosen = cells if count == len(wanted) else cells[wanted]
-    if 2 * count < len(wanted):
-        stops = np.cumsum(chosen.stops - chosen.starts + 1)
-        text = data[np.concatenate([[0], chosen.offsets()])]
-    else:
-        stops, text = chosen.stops, data.copy()
-        text[cells[np.flatnonzero(~wanted)].offsets()] = SPACE
-    text[stops] = COMMA
-    text[0], text[stops[-1]] = b"[]"
-    try:
-        numbers = orjson.loads(text[: stops[-1] + 1].data)
-    except orjson.JSONDecodeError as error:
-        return int(np.flatnonzero(wanted)[min(count - 1, np.searchsorted(stops, error.pos))])
-    values[wanted] = pack_numbers(numbers)
-    return None
+def _with_plain_newlines(block: bytes) -> tuple[bytes, Ints]:
+    """The block between two newlines, and where in it a carriage return was taken out."""
+    block = b"".join([b"\n", block, b"" if block.endswith(b"\n") else b"\n"])
+    if b"\r" not in block:
+        return block, np.empty(0, np.int64)
+    data = np.frombuffer(block, np.uint8)
+    returns = np.flatnonzero(data == ord("\r"))
+    if (data[returns + 1] == ord("\n")).all():
+        return block.replace(b"\r", b""), returns - np.arange(len(returns))
+    return block.replace(b"\r", b"\n"), returns[:0]

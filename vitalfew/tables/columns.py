@@ -9,7 +9,7 @@ from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.cells import Cells
-from vitalfew.tables.levels import natural_order
+from vitalfew.tables.levels import natural_order, usual_spellings
 from vitalfew.tables.names import check_names
 from vitalfew.tables.spelling import (
     MISSING_NUMBER,
@@ -42,8 +42,7 @@ def type_columns(cells: Cells, options: ReadOptions) -> Table:
             levels[column.name] = column.read_as_labels()
     _blank_declared_numbers(cells, levels, options.missing)
     _check_magnitudes(cells)
-    notes = cells.notes + _case_notes(levels)
-    return Table(cells.names, cells.values, levels, cells.units, cells.row_names, notes)
+    return Table(cells.names, cells.values, levels, cells.units, cells.row_names, cells.notes)
 
 
 class _Column:
@@ -79,11 +78,21 @@ class _Column:
     def read_as_labels(self) -> list[str]:
         numbers, number_of_row = np.unique(self.numbers, return_inverse=True)
         spelled = [number_label(number) for number in numbers]
-        labels = natural_order({*self.words, *spelled})
+        words = self.words if self.name in self.cells.labels else self._in_one_case()
+        labels = natural_order({*words, *spelled})
         code = {label: position for position, label in enumerate(labels)}
-        self.values[self.word_rows] = np.array([code[w] for w in self.words])[self.word_of_row]
+        self.values[self.word_rows] = np.array([code[w] for w in words])[self.word_of_row]
         self.values[self.number_rows] = np.array([code[w] for w in spelled])[number_of_row]
         return labels
+
+    def _in_one_case(self) -> list[str]:
+        usual = usual_spellings(self.words, np.bincount(self.word_of_row).tolist())
+        if changed := [old for old, new in zip(self.words, usual, strict=True) if old != new]:
+            self.cells.notes.append(
+                f"In {quoted(self.name)}, read {listed(changed)} as the label that differs only "
+                "in case. To keep them apart, name the column in the option `text`."
+            )
+        return usual
 
     def _coded_meanings(self) -> list[float | None]:
         """For truth values, and for minus and plus round a centre point."""
@@ -114,7 +123,7 @@ class _Column:
         return meanings
 
     def _without_unit(self) -> tuple[list[str], str]:
-        """Takes off a unit that most cells carry. Among bare numbers, '1O' is a slip, not a unit."""
+        """Takes off a unit that most cells carry. Among bare numbers, '1O' is just a slip."""
         parts = [split_unit(word) for word in self.words]
         unit, count = Counter(unit for _, unit in parts).most_common(1)[0]
         spaced = any(word.endswith(" " + unit) for word in self.words)
@@ -159,7 +168,7 @@ def _check_magnitudes(cells: Cells) -> None:
     with np.errstate(all="ignore"):
         # One quick pass clears every complete column of ordinary numbers.
         doubtful = np.flatnonzero(~(np.vecdot(cells.values, cells.values) <= LARGEST**2))
-    for index in doubtful:
+    for index in doubtful.tolist():
         too_large = np.abs(cells.values[index]) > LARGEST
         if too_large.any():
             row = int(too_large.argmax())
@@ -168,12 +177,3 @@ def _check_magnitudes(cells: Cells) -> None:
                 "large to compute with. If the run failed, leave the cell empty, or give the "
                 "value in the option `missing`."
             )
-
-
-def _case_notes(levels: dict[str, list[str]]) -> list[str]:
-    mixed = [
-        name for name, labels in levels.items() if len({*map(str.casefold, labels)}) < len(labels)
-    ]
-    return [f"Labels that differ only in case are separate levels in {listed(mixed)}."] * bool(
-        mixed
-    )

@@ -16,27 +16,29 @@ from vitalfew.tables.spelling import looks_numeric
 from vitalfew.tables.table import Table
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 19
 """Small enough for a block and its working arrays to stay in the processor's cache."""
 SMALLEST_BLOCK = 1 << 11
 """Below this, NumPy's overhead outweighs its speed."""
 
-_LINE = re.compile(rb"\S[^\n]{0,1000}")
+_HEAD_BYTES = 1 << 17
+_LINE_END = re.compile(rb"\r\n?|\n")
+_LINE_START = re.compile(rb"\S[^\r\n]{0,1000}")
 _QUOTED = re.compile(r'"[^"]*("|$)')
-_DECLARED_DELIMITER = re.compile(rb'"?sep=([\t;|,])"?\n')
+_DECLARED_DELIMITER = re.compile(rb'"?sep=([\t;|,])"?[\r\n]')
 
 
 def read_delimited(content: bytes, limits: Limits, options: ReadOptions) -> Table:
     """`content` is UTF-8."""
     text = _Text(content, limits, options)
-    head = list(islice(text.records(), HEAD_ROWS))
-    grid = Grid(head, limits, options, text.line_of, semicolons=text.delimiter == ";")
-    text.check_size(grid.width)
+    head = text.head()
+    grid = Grid(head, limits, options, text.line_of, text.delimiter)
+    text.check_size(grid.width, head[-1][0])
     if grid.layout.first_data < len(head):
         text.position = head[grid.layout.first_data][0]
     blocks = BlockReader(grid, text.delimiter)
     while (start := text.position) < text.end:
-        stop = text.line_end(start + max(BLOCK_BYTES, 64 * grid.width))
+        stop = text.line_end(start + max(BLOCK_BYTES, 16 * grid.width))
         if stop - start >= SMALLEST_BLOCK and blocks.read(text.content[start:stop], start):
             text.position = stop
         else:
@@ -49,20 +51,18 @@ class _Text:
     """A file, and a position in it. A record's origin is the offset of its first byte."""
 
     def __init__(self, content: bytes, limits: Limits, options: ReadOptions) -> None:
-        self.original, self.limits = content, limits
-        # Windows line ends become empty lines, which is quicker and moves no offset.
-        self.content = content.replace(b"\r", b"\n")
+        self.content, self.limits = content, limits
         self.end = len(content) - content.endswith(b"\x1a")
         declared = _DECLARED_DELIMITER.match(self.content)
         self.position = declared.end() if declared else 0
         if options.header_row:
-            ends = islice(re.finditer(rb"\r\n?|\n", content), options.header_row - 1)
+            ends = islice(_LINE_END.finditer(content), options.header_row - 1)
             self.position = max((end.end() for end in ends), default=0)
         if options.delimiter:
             self.delimiter = DELIMITERS[options.delimiter]
         else:
             self.delimiter = declared[1].decode() if declared else _guess_delimiter(self._sample())
-        self._empty_lines = re.compile(rb"[ \t\n%s]*\n" % self.delimiter.encode())
+        self._empty_lines = re.compile(rb"[ \t\r\n%s]*[\r\n]" % self.delimiter.encode())
 
     def records(self, stop: int | None = None) -> Iterator[tuple[int, list[str]]]:
         """Those that start before `stop` and are not empty."""
@@ -86,20 +86,34 @@ class _Text:
             if not is_blank(row):
                 yield origin, row
 
+    def head(self) -> list[tuple[int, list[str]]]:
+        """The first records, fewer if they are long."""
+        head: list[tuple[int, list[str]]] = []
+        for record in islice(self.records(), HEAD_ROWS):
+            head.append(record)
+            if len(head) >= 8 and record[0] - head[0][0] > _HEAD_BYTES:
+                break
+        return head
+
     def line_end(self, position: int) -> int:
-        return self.content.find(b"\n", position, self.end) + 1 or self.end
+        found = _LINE_END.search(self.content, position, self.end)
+        return found.end() if found else self.end
 
     def line_of(self, origin: int) -> int:
-        return self.content.count(b"\n", 0, origin) - self.original.count(b"\r\n", 0, origin) + 1
+        lf, cr, both = (self.content.count(end, 0, origin) for end in (b"\n", b"\r", b"\r\n"))
+        return lf + cr - both + 1
 
-    def check_size(self, width: int) -> None:
-        """Refuses a file that is plainly too large, before any of it is stored."""
-        if self.end > self.limits.max_cells:
-            n_lines = self.content.count(b"\n") - HEAD_ROWS
-            if n_lines * width > self.limits.max_cells:  # unless many lines are empty
-                full_lines = self.content.count(self.delimiter.encode()) // max(1, width - 1)
-                n_lines -= self.original.count(b"\r\n")
-                check_shape(min(n_lines, full_lines - HEAD_ROWS), width, self.limits)
+    def check_size(self, width: int, last_origin: int) -> None:
+        """Refuses a file that is plainly too large, before any of it is stored.
+
+        Lines are counted only if more of them like the last one read would pass the limit.
+        """
+        if self.end * width > self.limits.max_cells * (self.position - last_origin):
+            n_rows = max(self.content.count(b"\n"), self.content.count(b"\r"))
+            if width > 1:  # many lines may be empty
+                n_rows = min(n_rows, self.content.count(self.delimiter.encode()) // (width - 1))
+            if (n_rows - HEAD_ROWS) * width > self.limits.max_cells:
+                check_shape(n_rows - 1, width, self.limits)
 
     def _lines(self) -> Iterator[str]:
         while (start := self.position) < self.end:
@@ -117,7 +131,9 @@ class _Text:
         """How the first lines start, with what is quoted reduced to a letter."""
         lines: list[str] = []
         position = self.position
-        while len(lines) < HEAD_ROWS and (match := _LINE.search(self.content, position)):
+        while len(lines) < HEAD_ROWS and (match := _LINE_START.search(self.content, position)):
+            if len(lines) >= 8 and position - self.position > _HEAD_BYTES:
+                break
             lines.append(_QUOTED.sub("q", match[0].decode(errors="replace"))[:200])
             position = self.line_end(match.end())
         return lines

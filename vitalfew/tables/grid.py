@@ -1,12 +1,12 @@
 """Collects the rows of a text file or a sheet into a table."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 import numpy as np
 
-from vitalfew.arrays import Flags, Floats
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import Limits
 from vitalfew.schema.tables import ReadOptions
@@ -30,7 +30,7 @@ def read_rows(rows: Sequence[Sequence[object]], limits: Limits, options: ReadOpt
     first = options.header_row or 1
     filled = [(at, row) for at, row in enumerate(rows, 1) if at >= first and not is_blank(row)]
     head = [(at, [as_text(cell) for cell in row]) for at, row in filled[:HEAD_ROWS]]
-    grid = Grid(head, limits, options, line_of=int, noun="sheet row")
+    grid = Grid(head, limits, options, line_of=int)
     for at, row in islice(filled, grid.layout.first_data, None):
         grid.add_row(at, row)
     return grid.table()
@@ -45,12 +45,12 @@ class Grid:
         limits: Limits,
         options: ReadOptions,
         line_of: Callable[[int], int],
-        noun: str = "line",
-        semicolons: bool = False,
+        delimiter: str | None = None,
     ) -> None:
         if not head:
             raise InputError("The file is empty: send column names and a row for each run.")
-        self.limits, self.options, self.line_of, self.noun = limits, options, line_of, noun
+        self.limits, self.options, self.line_of = limits, options, line_of
+        self.delimiter = delimiter
         rows = [row for _, row in head]
         self.layout = find_layout(rows, lambda row: line_of(head[row][0]), options)
         data = rows[self.layout.first_data :]
@@ -67,7 +67,7 @@ class Grid:
         self.labels = find_columns(options.text, dict.fromkeys(self.names), "text")
         self.label_columns = {at for at, name in enumerate(self.names) if name in self.labels}
         sample = [[cell.strip() for cell in row[:40]] for row in data[:20]]
-        self.reader = CellReader(options, guess_mark(sample, semicolons))
+        self.reader = CellReader(options, guess_mark(sample, delimiter == ";"))
         self.notes = self._layout_notes(rows)
         self._blocks: list[tuple[Floats, Flags | None]] = []
         self._origins: list[int] = []
@@ -80,11 +80,11 @@ class Grid:
             self._remarks.append(len(self._origins))  # a fault unless it is under the table
         cells = [*row[: self.width], *[""] * (self.width - len(row))]
         values, is_word = self.reader.read_all(cells, self.label_columns)
-        self.add_block([origin], values[None], is_word[None])
+        self.add_block(np.array([origin]), values[None], is_word[None])
 
-    def add_block(self, origins: Iterable[int], values: Floats, is_word: Flags) -> None:
+    def add_block(self, origins: Ints, values: Floats, is_word: Flags) -> None:
         """Many rows at once, rows by columns."""
-        self._origins.extend(origins)
+        self._origins.extend(origins.tolist())
         check_shape(len(self._origins), self.width, self.limits)
         self._blocks.append((values, is_word if is_word.any() else None))
 
@@ -94,7 +94,7 @@ class Grid:
         if self._remarks and self._remarks[0] < n_rows:
             raise self._ragged(self._origins[self._remarks[0]], 1)
         values, is_word = values[:, :n_rows], is_word[:, :n_rows]
-        if self.shifted and not _names_rows(values[0], is_word[0]):
+        if self.shifted and not _has_row_names(values, is_word, self.delimiter == ","):
             raise self._ragged(self._origins[0], self.width, expected=self.width - 1)
         used = [at for at, name in enumerate(self.header) if name or not np.isnan(values[at]).all()]
         if len(used) < self.width:
@@ -132,6 +132,8 @@ class Grid:
         if titles:
             starts = [next(cell for cell in row if cell.strip()) for row in titles]
             notes.append(f"Skipped the rows above the table, which start {listed(starts, most=3)}.")
+        if self.shifted:
+            notes.append("The header is one name short, so the first column names the rows.")
         if self.units:
             notes.append("Read the row under the column names as their units.")
         if self.reader.mark == ",":
@@ -155,7 +157,7 @@ class Grid:
 
     def _rows_above_footer(self, values: Floats, is_word: Flags) -> int:
         """Leaves out closing remarks and totals, which are no runs."""
-        words, n_rows = list(self.reader.words), values.shape[1]
+        words, n_rows = list(self.reader.words), len(self._origins)
         while n_rows > max(1, values.shape[1] - HEAD_ROWS) and self.width > 1:
             filled = np.flatnonzero(~np.isnan(values[:, n_rows - 1]))
             if len(filled) == 0 or not is_word[filled[0], n_rows - 1]:
@@ -170,7 +172,7 @@ class Grid:
         return n_rows
 
     def _place(self, origin: int) -> str:
-        return f"{self.noun} {self.line_of(origin)}"
+        return f"{'line' if self.delimiter else 'sheet row'} {self.line_of(origin)}"
 
     def _ragged(self, origin: int, found: int, expected: int | None = None) -> InputError:
         row = self._origins.index(origin) if origin in self._origins else len(self._origins)
@@ -187,7 +189,9 @@ def _width(row: Sequence[str]) -> int:
     return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
 
 
-def _names_rows(values: Floats, is_word: Flags) -> bool:
-    """Unlike the first column of a file whose rows were split at a decimal comma."""
-    distinct = len(np.unique(values)) == len(values)
-    return distinct and bool(is_word.all() or ((values >= 0) & (values == values.round())).all())
+def _has_row_names(values: Floats, is_word: Flags, commas: bool) -> bool:
+    """Unlike a file whose last column was split in two at a decimal comma."""
+    whole = ((values >= 0) & (values == values.round()) & ~is_word).all(axis=1)
+    distinct = len(np.unique(values[0])) == values.shape[1]
+    split = commas and whole[-1] and (values[-2] == values[-2].round()).all()
+    return distinct and bool(is_word[0].all() or whole[0]) and not split

@@ -39,7 +39,7 @@ def read_json(content: bytes, limits: Limits, options: ReadOptions) -> Table:
     if b"N" in content and b"NaN" in content:  # as Python's json module writes an empty cell
         content = _STRING_OR_NAN.sub(lambda match: match[1] or b"null", content)
     if re.match(rb"\s*\{[^\n]*\}[ \r]*\n\s*\{", content):  # JSON Lines
-        content = b"[%s]" % b",\n".join(filter(bytes.strip, content.splitlines()))
+        content = b"[%s]" % b",\n".join(line for line in content.splitlines() if line.strip())
     return read_object(_unwrapped(parse_json(content, limits)), limits, options)
 
 
@@ -66,8 +66,8 @@ def _measure(content: bytes, limits: Limits) -> int:
             continue
         inside = np.logical_xor.accumulate(marks == ord('"')) ^ in_string
         in_string, marks = bool(inside[-1]), marks[~inside]
-        n_keys += np.count_nonzero(marks == ord(":"))
-        n_values += np.count_nonzero(marks == ord(","))
+        n_keys += int(np.count_nonzero(marks == ord(":")))
+        n_values += int(np.count_nonzero(marks == ord(",")))
         brackets = marks[marks >= ord("[")]
         depths = depth + np.cumsum(np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1))
         if depths.max(initial=0) > limits.max_json_depth:
@@ -80,7 +80,7 @@ def _measure(content: bytes, limits: Limits) -> int:
             raise LimitError(
                 f"The JSON is over the limit of {limits.max_cells:,} cells (max_cells): send fewer."
             )
-    return int(n_keys)
+    return n_keys
 
 
 def _count_keys(value: Any) -> int:

@@ -82,10 +82,13 @@ class _Rows:
         return 2 * len(self.words(row)) > len(self._over_numbers(row)) and not self._has_level(row)
 
     def first_solid(self) -> int:
-        """The first of two full rows of data. One alone may be a title, such as 'Year, 2024'."""
+        """The first full row of data. One that stands alone may be a title, as 'Year, 2024' is."""
+        headed = False
         for row in range(len(self.rows)):
-            if all(map(self._is_solid, range(row, min(row + 2, len(self.rows))))):
+            followed = row + 1 == len(self.rows) or self._is_solid(row + 1)
+            if self._is_solid(row) and (headed or followed):
                 return row
+            headed |= self.is_heading(row) and self.filled[row] >= self.span
         return min(len(self.rows), self.first_wide + 1)
 
     def may_be_units(self, row: int) -> bool:

@@ -1,7 +1,8 @@
-"""The order of a text column's labels. It decides which level is coded low and which high."""
+"""A text column's levels. Their order decides which is coded low and which high."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from vitalfew.tables.spelling import ascii_signs, plain_number
 
@@ -29,6 +30,22 @@ def natural_order(labels: Iterable[str]) -> list[str]:
         if all(word in scale for word in folded.values()):
             return sorted(folded, key=lambda label: (scale[folded[label]], label))
     return sorted(folded, key=lambda label: (_sort_key(folded[label]), label))
+
+
+def usual_spellings(words: Sequence[str], counts: Sequence[int]) -> list[str]:
+    """Takes 'Low' for 'low' where that is commoner, but keeps genotypes such as 'Aa' apart."""
+    groups = defaultdict(list)
+    for word, count in zip(words, counts, strict=True):
+        groups[word.lower()].append((count, word))
+    usual = {
+        lower: max(group)[1]
+        for lower, group in groups.items()
+        if (len(lower) > 2 or lower in ("no", "on"))
+        and all(
+            word in (lower, lower.upper(), lower.title(), lower.capitalize()) for _, word in group
+        )
+    }
+    return [usual.get(word.lower(), word) for word in words]
 
 
 def _sort_key(word: str) -> tuple[int, float, str]:

@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 from charset_normalizer import from_bytes
 
-from vitalfew.errors import InputError, quoted
+from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import DEFAULT_LIMITS, Limits
 from vitalfew.schema.tables import ColumnInfo, ReadOptions
 from vitalfew.tables.delimited import read_delimited
@@ -85,16 +85,14 @@ def _read_parquet(content: bytes, limits: Limits, options: ReadOptions) -> Table
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    encodings = [encoding] if encoding else ENCODINGS
     # Tables are mostly digits and signs, so the test of whether text reads like prose is off.
-    match = from_bytes(
-        content, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1e9
-    ).best()
-    if match is None or b"\0" in (
-        text := content if match.encoding == "utf_8" else str(match).encode()
-    ):
+    match = from_bytes(content, cp_isolation=encodings, threshold=1e9).best()
+    text = str(match).encode() if match and match.encoding != "utf_8" else content
+    if match is None or b"\0" in text:
         raise InputError(
-            f"The file is not text in {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Give its character set in the option `encoding`, or send CSV, JSON, .xlsx or Parquet."
+            f"The file is not text in {listed(encodings)}, or it holds NUL bytes. Give its "
+            "character set in the option `encoding`, or send CSV, JSON, .xlsx or Parquet."
         )
     return text.removeprefix(b"\xef\xbb\xbf")
 

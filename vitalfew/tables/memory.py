@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, quoted
@@ -19,6 +20,7 @@ from vitalfew.tables.names import fill_names, find_columns
 from vitalfew.tables.table import Table
 
 NUMBER_KINDS = "fiub"
+_TILE = 256
 
 
 def read_object(data: Any, limits: Limits, options: ReadOptions) -> Table:
@@ -46,7 +48,39 @@ def read_columns(
 ) -> Table:
     n_rows = _common_length(keys, columns)
     check_shape(n_rows, len(keys), limits)
-    return _fill(keys, np.empty((len(keys), n_rows)), dict(enumerate(columns)), options)
+    values = np.empty((len(keys), n_rows))
+    arrays = {} if options.text else {at: c for at, c in enumerate(columns) if _holds_numbers(c)}
+    _copy_arrays(arrays, values)
+    return _fill(keys, values, {at: c for at, c in enumerate(columns) if at not in arrays}, options)
+
+
+def _holds_numbers(column: object) -> bool:
+    return type(column) is np.ndarray and column.dtype.kind in NUMBER_KINDS
+
+
+def _copy_arrays(arrays: Mapping[int, Any], values: Floats) -> None:
+    """Neighbouring columns of one matrix go together: singly, each value would miss the cache."""
+
+    def matrix_of(at: int) -> object:
+        array = arrays[at]
+        if array.flags.contiguous:
+            return at
+        return (
+            array.__array_interface__["data"][0] - at * array.itemsize,
+            array.strides,
+            array.dtype,
+        )
+
+    for _, group in groupby(arrays, matrix_of):
+        first, *others = group
+        if not others or others[-1] - first != len(others):
+            for at in (first, *others):
+                values[at] = arrays[at]
+            continue
+        part, array = values[first : others[-1] + 1], arrays[first]
+        matrix = as_strided(array, part.shape, (array.itemsize, *array.strides))
+        for start in range(0, len(array), _TILE):
+            part[:, start : start + _TILE] = matrix[:, start : start + _TILE]
 
 
 def _fill(
@@ -58,9 +92,6 @@ def _fill(
     reader = CellReader(options)
     is_word: dict[int, Flags] = {}
     for at, column in unread.items():
-        if type(column) is np.ndarray and column.dtype.kind in NUMBER_KINDS and not labels:
-            values[at] = column
-            continue
         if str(getattr(column, "dtype", "")).startswith(("category", "Categorical", "Enum")):
             labels.add(names[at])
         try:
@@ -80,7 +111,7 @@ def _read_column(column: Any, reader: CellReader, as_labels: bool) -> tuple[Any,
             column = column.to_numpy(np.float64, na_value=np.nan)
         elif hasattr(column, "to_numpy") and not _is_pandas(column, "Series"):
             column = column.to_numpy()
-        if type(column) is np.ndarray and column.dtype.kind in NUMBER_KINDS and not as_labels:
+        if _holds_numbers(column) and not as_labels:
             return column, np.zeros(len(column), np.bool_)
         if isinstance(column, np.ndarray) and column.dtype.kind in "Mm":
             column = column.astype(f"{column.dtype.kind}8[us]")  # nanoseconds would list as ints
@@ -90,7 +121,7 @@ def _read_column(column: Any, reader: CellReader, as_labels: bool) -> tuple[Any,
 
 def _read_pandas(frame: Any, limits: Limits, options: ReadOptions) -> Table:
     """Takes the number columns in one piece, and without a copy if pandas keeps them so."""
-    check_shape(*frame.shape, limits)
+    check_shape(len(frame), len(frame.columns), limits)
     dtypes = frame.dtypes.tolist()
     plain = {
         kind for kind in set(dtypes) if isinstance(kind, np.dtype) and kind.kind in NUMBER_KINDS
@@ -139,6 +170,10 @@ def _aligned(columns: list[Any], limits: Limits) -> list[Any]:
 
 
 def _common_length(keys: Sequence[object], columns: Sequence[Any]) -> int:
+    if set(map(type, columns)) == {np.ndarray}:
+        shape, *others = {column.shape for column in columns}
+        if len(shape) == 1 and not others:
+            return int(shape[0])
     for key, column in zip(keys, columns, strict=True):
         is_list = getattr(column, "ndim", 1) == 1 and hasattr(column, "__len__")
         if not is_list or isinstance(column, str | bytes | dict | set):

@@ -19,12 +19,12 @@ _PLAIN = {
 }
 _GROUPED = {
     mark: re.compile(
-        rf"[+-]?[1-9]\d{{0,2}}(?:([{other} '’])\d{{3}}(?:\1\d{{3}})*|(?:{other}\d\d)+{other}\d{{3}})"
-        rf"(?:{re.escape(mark)}\d*)?",
+        # In threes, or in twos and then three as in India.
+        rf"[+-]?[1-9]\d{{0,2}}(?:([{other} '’])\d{{3}}(?:\1\d{{3}})*"
+        rf"|(?:[{other}]\d\d)+[{other}]\d{{3}})(?:[{mark}]\d*)?",
         re.ASCII,
     )
-    for mark, other in (".,", ",.")
-    for other in [re.escape(other)]
+    for mark, other in ((".", ","), (",", "."))
 }
 _FORTRAN_EXPONENT = re.compile(r"(?<=\d)[dD](?=[+-]\d+$)")
 _WITH_UNIT = re.compile(
