@@ -1,6 +1,7 @@
 """Collects the rows of a text file or a sheet into a table."""
 
 import re
+from array import array
 from collections.abc import Callable, Sequence
 from itertools import islice
 
@@ -18,6 +19,7 @@ from vitalfew.tables.names import fill_names, find_columns
 from vitalfew.tables.spelling import guess_mark, tidy
 from vitalfew.tables.table import Table
 
+_BATCH_CELLS = 1000
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
 
 
@@ -70,7 +72,8 @@ class Grid:
         self.reader = CellReader(options, guess_mark(sample, delimiter == ";"))
         self.notes = self._layout_notes(rows)
         self._blocks: list[tuple[Floats, Flags | None]] = []
-        self._origins: list[int] = []
+        self._origins = array("q")
+        self._unread: list[object] = []
         self._remarks: list[int] = []
 
     def add_row(self, origin: int, row: Sequence[object]) -> None:
@@ -78,17 +81,32 @@ class Grid:
             if not is_blank(row[1:]) or " " not in as_text(row[0]).strip():
                 raise self._ragged(origin, len(row))
             self._remarks.append(len(self._origins))  # a fault unless it is under the table
-        cells = [*row[: self.width], *[""] * (self.width - len(row))]
-        values, is_word = self.reader.read_all(cells, self.label_columns)
-        self.add_block(np.array([origin]), values[None], is_word[None])
+        self._origins.append(origin)
+        self._unread += [*row[: self.width], *[""] * (self.width - len(row))]
+        if len(self._unread) >= _BATCH_CELLS:
+            self._read_batch()
 
     def add_block(self, origins: Ints, values: Floats, is_word: Flags) -> None:
         """Many rows at once, rows by columns."""
-        self._origins.extend(origins.tolist())
+        self._read_batch()
+        self._origins.frombytes(origins.tobytes())
+        self._store(values, is_word)
+
+    def _read_batch(self) -> None:
+        if cells := self._unread:
+            labels = {
+                at for first in self.label_columns for at in range(first, len(cells), self.width)
+            }
+            values, is_word = self.reader.read_all(cells, labels)
+            self._store(values.reshape(-1, self.width), is_word.reshape(-1, self.width))
+            self._unread = []
+
+    def _store(self, values: Floats, is_word: Flags) -> None:
         check_shape(len(self._origins), self.width, self.limits)
         self._blocks.append((values, is_word if is_word.any() else None))
 
     def table(self) -> Table:
+        self._read_batch()
         values, is_word = self._gather()
         n_rows = self._rows_above_footer(values, is_word)
         if self._remarks and self._remarks[0] < n_rows:

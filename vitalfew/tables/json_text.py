@@ -15,7 +15,8 @@ from vitalfew.tables.memory import read_object
 from vitalfew.tables.table import Table
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",:'))
-_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN', re.DOTALL)
+_STRING = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)', re.DOTALL)
+_NEXT_RECORD = re.compile(rb"\}[ \r]*\n\s*\{")
 _CHUNK = 1 << 20
 
 
@@ -37,8 +38,11 @@ def parse_json(content: bytes, limits: Limits) -> Any:
 
 def read_json(content: bytes, limits: Limits, options: ReadOptions) -> Table:
     if b"N" in content and b"NaN" in content:  # as Python's json module writes an empty cell
-        content = _STRING_OR_NAN.sub(lambda match: match[1] or b"null", content)
-    if re.match(rb"\s*\{[^\n]*\}[ \r]*\n\s*\{", content):  # JSON Lines
+        _measure(content, limits)
+        parts = _STRING.split(content)
+        parts[::2] = [part.replace(b"NaN", b"null") for part in parts[::2]]
+        content = b"".join(parts)
+    if _NEXT_RECORD.match(content, content.rfind(b"}", 0, content.find(b"\n") + 1)):  # JSON Lines
         content = b"[%s]" % b",\n".join(line for line in content.splitlines() if line.strip())
     return read_object(_unwrapped(parse_json(content, limits)), limits, options)
 
