@@ -1,7 +1,7 @@
 """The search for the variable and knot that best extend a term of a MARS model."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from vitalfew.metamodels.orthogonal import OrthogonalFit
 
 _COARSE_KNOTS = 32
 _SHORTLIST = 32
-"""Variables that are followed step by step under a parent other than the intercept."""
+"""Variables that are followed step by step under each parent, besides those in the model."""
 
 
 @dataclass
@@ -58,11 +58,16 @@ class KnotSearch:
             return variables
         rough = self.follow(column, variables)
         self._advance(rough, (column / np.linalg.norm(column))[None])
-        scores = rough.scan.gains.sum(axis=1)
-        return np.union1d(
-            variables[np.argsort(-scores, kind="stable")[:_SHORTLIST]],
-            np.intersect1d(variables, favoured),
+        return self.leaders(rough, np.flatnonzero(np.isin(variables, favoured))).scan.variables
+
+    def leaders(self, parent: Parent, favoured: Ints) -> Parent:
+        """A copy that follows only the `favoured` rows of the scan, and those that score best."""
+        scan = parent.scan
+        slots = np.union1d(
+            np.argsort(-scan.gains.sum(axis=1), kind="stable")[:_SHORTLIST], favoured
         )
+        rows = scan.line[slots], scan.hinge[slots], scan.gains[slots], scan.best[slots]
+        return replace(parent, scan=Scan(scan.variables[slots], scan.positions, *rows))
 
     def update(self, parent: Parent) -> None:
         """Brings the scores up to date with the model."""

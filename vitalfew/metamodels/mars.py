@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from vitalfew.arrays import Floats
+from vitalfew.metamodels.knot_scan import LANES
 from vitalfew.metamodels.knots import KnotSearch, Parent
 from vitalfew.metamodels.least_squares import RSS_FLOOR
 from vitalfew.metamodels.orthogonal import OrthogonalFit
@@ -44,7 +45,7 @@ def choose_terms(
     """The terms of a MARS model of `y`. Each row of `x` is a variable that is not constant."""
     forward = _ForwardPass(x, y, degree, min(max_terms, len(y) - 2), progress)
     forward.run()
-    return _prune(forward, y)
+    return _prune(forward)
 
 
 def _criterion(terms: Sequence[Term], rss: float, n_variables: int, n_rows: int) -> float:
@@ -74,7 +75,7 @@ class _ForwardPass:
         self.terms: list[Term] = []
         self.columns: list[Floats] = []
         self.used = np.zeros(len(x), bool)
-        self.root = self.search.follow(np.ones(len(y)), np.arange(len(x)))
+        self.root = self.leaders = self.search.follow(np.ones(len(y)), np.arange(len(x)))
         self.parents: dict[Term, Parent] = {}
         """The terms that can take another variable, the longest unreviewed first."""
 
@@ -94,8 +95,12 @@ class _ForwardPass:
     def _step(self, thorough: bool) -> bool:
         if self.parents:
             self._review(next(iter(self.parents)))
-        parents = {(): self.root} | self.parents
-        for parent in parents.values() if thorough else [self.root]:
+        # A sweep of all variables costs the same for one new column as for a full set of lanes.
+        if thorough or not self.root.absorbed or self.fit.size - self.root.absorbed >= LANES - 1:
+            self._update(self.root)
+            self.leaders = self.search.leaders(self.root, np.flatnonzero(self.used))
+        parents = {(): self.leaders} | self.parents
+        for parent in parents.values() if thorough else [self.leaders]:
             self._update(parent)
         # Gains mostly shrink as the model grows, so an old score is renewed only when it leads.
         offers = {term: self._offer(term, parent) for term, parent in parents.items()}
@@ -183,13 +188,13 @@ def _strongest_product(x: Floats, residual: Floats) -> list[int]:
     return list(divmod(int(scores.argmax()), len(x)))
 
 
-def _prune(forward: _ForwardPass, y: Floats) -> list[Term]:
+def _prune(forward: _ForwardPass) -> list[Term]:
     """Drops the least useful term until none is left, and keeps the best model on the way."""
     terms, rss = list(forward.terms), forward.fit.rss
     if not terms:
         return []
     basis = forward.fit.basis[1:]
-    projection = basis @ (y - y.mean())
+    projection = basis @ forward.fit.deviations
     # A row of the triangle's inverse is the direction that only that term adds to the model.
     duals = solve_triangular(basis @ np.transpose(forward.columns), np.eye(len(terms)))
     models = [(_criterion(terms, rss, *forward.x.shape), list(terms))]

@@ -16,7 +16,8 @@ class OrthogonalFit:
         self._basis = np.empty((capacity + 1, len(y)))
         self._basis[0] = 1 / np.sqrt(len(y))
         self.size = 1
-        self.residual = y - y.mean()
+        self.deviations = y - y.mean()
+        self.residual = self.deviations.copy()
         self.total = float(self.residual @ self.residual)
 
     @property
@@ -30,12 +31,19 @@ class OrthogonalFit:
 
     def add(self, column: Floats) -> bool:
         """False, and no change, if there is no room or the model spans the column already."""
-        rest = column - (self.basis @ column) @ self.basis
-        rest -= (self.basis @ rest) @ self.basis  # The second pass removes the first's rounding.
-        length = rest @ rest
-        if self.size == len(self._basis) or length <= _SPANNED * (column @ column):
+        basis, whole = self.basis, column @ column
+        rest = column - (basis @ column) @ basis
+        if (length := rest @ rest) < whole / 4:  # Much has cancelled, which magnifies rounding.
+            rest -= (basis @ rest) @ basis
+            length = rest @ rest
+        if self.size == len(self._basis) or length <= _SPANNED * whole:
             return False
-        self._basis[self.size] = unit = rest / np.sqrt(length)
+        self._basis[self.size] = unit = rest / length**0.5
         self.residual -= (unit @ self.residual) * unit
         self.size += 1
         return True
+
+    def truncate(self, size: int) -> None:
+        """Keeps the first `size` columns, the intercept included."""
+        self.size = size
+        self.residual = self.deviations - (self.basis @ self.deviations) @ self.basis

@@ -17,7 +17,7 @@ def predict(metamodel: Metamodel | Mapping[str, Any], data: Data) -> Floats:
     """One prediction per row of `data`: a path, a data frame, columns, or one point's values."""
     model = parse(Metamodel, metamodel)
     if isinstance(data, Mapping):
-        data = {name: [cells] if np.ndim(cells) == 0 else cells for name, cells in data.items()}
+        data = {name: [v] if v is None or np.isscalar(v) else v for name, v in data.items()}
     table = load_table(data)
     columns = dict(zip(table.names, table.values, strict=True))
     needed = {factor.variable for term in model.terms for factor in term.factors}

@@ -15,7 +15,7 @@ from vitalfew.metamodels.least_squares import RSS_FLOOR
 from vitalfew.plan import SILENT, Reporter
 from vitalfew.schema.greedy import LarsResult, LarsSpec
 from vitalfew.search.greedy.criterion import Visit
-from vitalfew.search.greedy.model import SPANNED, Model
+from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import BETTER, TIE, Stepper
 from vitalfew.search.greedy.plan import GreedyPlan
 from vitalfew.search.greedy.space import completions
@@ -52,8 +52,7 @@ class _Walk:
         self.stepper, self.space = stepper, stepper.space
         self.model = Model(self.space, start.blocks)
         self.residual = self.model.fit.residual.copy()
-        self.axes = self._orthonormal_blocks()
-        self.widths = np.maximum(Model(self.space, []).gains()[1], 1)
+        self.widths = self.space.widths
         self.outside = np.ones(len(self.space.blocks), np.bool_)
         self.outside[start.blocks] = False
         self.moving = np.zeros(len(self.space.blocks), np.bool_)
@@ -67,7 +66,7 @@ class _Walk:
         while self.model.fit.rss > RSS_FLOOR * self.model.fit.total:
             self.stepper.pause()
             target = self.model.fit.residual.copy()
-            products = self.axes @ target, self.axes @ (self.residual - target)
+            products = self.space.columns @ target, self.space.columns @ (self.residual - target)
             shares, strengths = self._meeting_points(*products)
             if (bundle := self._admit_first(shares, strengths)) is None:
                 return
@@ -79,8 +78,9 @@ class _Walk:
 
         A column's product with the residual is base + s·rest, and base is 0 for those that are in.
         """
-        sums = np.add.reduceat([base**2, base * rest, rest**2], self.space.starts[:-1], axis=1)
-        level = sums[2, self.moving].sum() / max(self.widths[self.moving].sum(), 1)
+        owners, count = self.space.owners, len(self.widths)
+        sums = [np.bincount(owners, part, count) for part in (base**2, base * rest, rest**2)]
+        level = sums[2][self.moving].sum() / max(self.widths[self.moving].sum(), 1)
         width = np.maximum(self._bundle_sums(self.widths), 1)
         constant, slope, curve = (self._bundle_sums(row) / width for row in sums)
         # The first root, coming down from 1, of constant + 2·slope·s + (curve − level)·s².
@@ -115,10 +115,14 @@ class _Walk:
             and self.widths[blocks].sum() <= model.room
             and self.space.allows([*model.ranks, *blocks])
         )
-        if not fits or any(model.spans(block) for block in blocks):
+        if not fits:
             return False
         for block in blocks:
             model.add(block)
+        if not all(model.ranks[block] for block in blocks):  # One is aliased with the others.
+            for block in reversed(blocks):
+                model.drop(block)
+            return False
         self.outside[blocks], self.moving[blocks] = False, True
         return True
 
@@ -132,12 +136,3 @@ class _Walk:
             for terms in completions(self.space.heredity, [*present, *self.space.blocks[block]]):
                 bundles.append(self.space.blocks_of(terms.difference(present)))
         yield from sorted(bundles, key=len)
-
-    def _orthonormal_blocks(self) -> Floats:
-        """So that the coding of a categorical factor does not matter."""
-        axes = self.space.columns.copy() if self.space.wide else self.space.columns
-        for _, rows, grams in self.space.wide:
-            lengths, turns = np.linalg.eigh(grams)
-            scales = np.where(lengths > SPANNED, lengths, np.inf) ** -0.5
-            axes[rows] = scales[..., None] * (turns.mT @ axes[rows])
-        return axes

@@ -32,6 +32,9 @@ class Criterion:
     def misfit(self, rss: float) -> float:
         return self.n_rows * math.log(rss / self.n_rows)
 
+    def rss_at(self, misfit: float) -> float:
+        return self.n_rows * math.exp(min(misfit / self.n_rows, 700))
+
     def price(self, ranks: Iterable[int]) -> float:
         return self.penalty(tuple(sorted(filter(None, ranks), reverse=True)))
 

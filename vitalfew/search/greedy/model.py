@@ -3,18 +3,16 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.metamodels.orthogonal import OrthogonalFit
+from vitalfew.screening.block_algebra import block_gains
+from vitalfew.screening.linear_model import unique_parts
 from vitalfew.search.greedy.space import Space
-
-SPANNED = 1e-10
-"""A candidate column with less squared length than this outside the model adds nothing."""
 
 
 class Model:
-    """Only grows: to drop a block, build another. It always leaves a degree of freedom."""
+    """It always leaves a residual degree of freedom."""
 
     def __init__(self, space: Space, blocks: Iterable[int]) -> None:
         self.space = space
@@ -25,7 +23,6 @@ class Model:
         self.n_terms = 0
         self._rows: list[int] = []
         self._overlaps = np.empty((self.capacity, len(space.columns)))
-        self._outside = np.ones(len(space.columns))
         self._measured = 0
         for block in blocks:
             self.add(block)
@@ -40,53 +37,38 @@ class Model:
         self.ranks[block] = len(added)
         self.n_terms += len(self.space.blocks[block])
 
-    def spans(self, block: int) -> bool:
-        self._measure()
-        return bool(self._outside[self.space.rows(block)].max() <= SPANNED)
-
-    def without(self, block: int) -> "Model":
-        return Model(self.space, (other for other in self.ranks if other != block))
+    def drop(self, block: int) -> None:
+        """Goes back to before the block entered, and adds the later ones again."""
+        blocks = list(self.ranks)
+        undone = blocks[blocks.index(block) :]
+        kept = len(self._rows) - sum(map(self.ranks.pop, undone))
+        del self._rows[kept:]
+        self.n_terms -= len(self.space.terms_of(undone))
+        self.fit.truncate(1 + kept)
+        self._measured = min(kept, self._measured)
+        for later in undone[1:]:
+            self.add(later)
 
     def gains(self) -> tuple[Floats, Ints]:
         """For each block, the fall in RSS if it were added, and the coefficients that it costs."""
-        space, overlaps = self.space, self._measure()
-        reach = space.columns @ self.fit.residual
-        first = space.starts[:-1]
-        free = (self._outside[first] > SPANNED) & (space.starts[1:] - first == 1)
-        gains = free * reach[first] ** 2 / np.maximum(self._outside[first], SPANNED)
-        ranks = free.astype(np.int64)
-        for blocks, rows, grams in space.wide:
-            inside = overlaps.T[rows]
-            lengths, axes = np.linalg.eigh(grams - inside @ inside.mT)
-            along, free = np.vecmat(reach[rows], axes), lengths > SPANNED
-            gains[blocks] = (free * along**2 / np.maximum(lengths, SPANNED)).sum(axis=1)
-            ranks[blocks] = free.sum(axis=1)
-        return gains, ranks
+        space, overlaps = self.space, np.ascontiguousarray(self._measure().T)
+        gains, ranks = block_gains(overlaps, space.columns @ self.fit.residual, space.starts)
+        last = np.where(space.widths > 0, space.starts[1:], 0)
+        return np.append(0, gains)[last], np.append(0, ranks)[last]
 
-    def losses(self) -> list[float]:
-        """For each block in the model, the rise in RSS if it were dropped."""
-        if not self._rows:
-            return [0.0] * len(self.ranks)
-        # A row of the triangle's inverse is the direction that only that column adds.
-        duals = dtrtri(np.triu(self._measure()[:, self._rows]))[0]
-        projection = self.fit.basis[1:] @ (self.space.y - self.space.y.mean())
-        alone = ((duals @ projection) ** 2 / np.vecdot(duals, duals)).tolist()
-        losses, row = [], 0
-        for rank in self.ranks.values():
-            if rank == 1:
-                losses.append(alone[row])
-            else:
-                axes = np.linalg.qr(duals[row : row + rank].T).Q
-                losses.append(float(np.sum((projection @ axes) ** 2)))
-            row += rank
-        return losses
+    def losses(self) -> dict[int, float]:
+        """For each block that brought columns to the model, the rise in RSS if it were dropped."""
+        ranks = {block: rank for block, rank in self.ranks.items() if rank}
+        parts = unique_parts(
+            self._measure().take(self._rows, axis=1),
+            self.fit.basis[1:] @ self.fit.deviations,
+            np.cumsum([0, *ranks.values()]),
+        )
+        return dict(zip(ranks, np.vecdot(parts, parts).tolist(), strict=True))
 
     def _measure(self) -> Floats:
         """The product of each of the model's orthonormal columns with each candidate column."""
         done, size = self._measured, len(self._rows)
-        if done < size:
-            new = self._overlaps[done:size]
-            np.matmul(self.fit.basis[1 + done :], self.space.columns.T, out=new)
-            self._outside -= np.einsum("ij,ij->j", new, new)
-            self._measured = size
+        np.matmul(self.fit.basis[1 + done :], self.space.columns.T, out=self._overlaps[done:size])
+        self._measured = size
         return self._overlaps[:size]

@@ -44,7 +44,7 @@ class Stepper:
             if not moves or (move := min(moves)).criterion >= bar:
                 return path
             if move.block in model.ranks:
-                model = model.without(move.block)
+                model.drop(move.block)
             else:
                 model.add(move.block)
             if (visit := self.criterion.visit(model)).criterion >= bar:
@@ -84,19 +84,23 @@ class Stepper:
     def _removal(self, model: Model, bar: float) -> Iterator[_Move]:
         """The best block to drop, if that brings the criterion under the bar."""
         present = self.criterion.ranks(model)
-        if not present:
+        if not any(present):
             return
         rss, floor = model.fit.residual @ model.fit.residual, RSS_FLOOR * model.fit.total
-        rests = {rank: list(present) for rank in set(present)}
-        for rank, rest in rests.items():
-            rest.remove(rank)
-        prices = {rank: self.criterion.price(rest) for rank, rest in rests.items()}
+        prices = {rank: self.criterion.price(_less(present, rank)) for rank in set(present)}
+        most = {rank: self.criterion.rss_at(bar - price) for rank, price in prices.items()}
         moves = [
-            _Move(self.criterion.misfit(max(rss + loss, floor)) + prices[rank], block)
-            for (block, rank), loss in zip(model.ranks.items(), model.losses(), strict=True)
-            if block not in self.criterion.forced
+            _Move(self.criterion.misfit(max(rss + loss, floor)) + prices[model.ranks[block]], block)
+            for block, loss in model.losses().items()
+            if block not in self.criterion.forced and rss + loss < most[model.ranks[block]]
         ]
-        for move in sorted(move for move in moves if move.criterion < bar):
-            if self.space.allows(block for block in model.ranks if block != move.block):
+        for move in sorted(moves):
+            if self.space.allows(_less(model.ranks, move.block)):
                 yield move
                 return
+
+
+def _less(items: Iterable[int], item: int) -> list[int]:
+    rest = list(items)
+    rest.remove(item)
+    return rest

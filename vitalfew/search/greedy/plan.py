@@ -83,7 +83,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
         """What every result of a greedy search has."""
         sample, terms, names = self.task.sample, self.heredity.terms, self.heredity.names
         selected = sorted(space.terms_of(final.blocks))
-        groups = sorted({tuple(same) for same in map(space.aliases, selected) if len(same) > 1})
+        groups = sorted(space.aliases(final.blocks))
         kept = [terms[term] for term in set(selected).union(*groups)]
         return sample.account(self.task.seed, [], _filled_cells(self.task)) | {
             "settings": self.spec,

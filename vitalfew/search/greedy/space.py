@@ -1,29 +1,20 @@
 """The candidate terms as blocks of columns that enter and leave a model whole."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import orth
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.screening.block_algebra import SPANNED, orthonormalize
 from vitalfew.search.greedy.entry import mark_admissible
 from vitalfew.terms.coding import Coding
 from vitalfew.terms.heredity import Heredity
+from vitalfew.terms.term import Term
 
-_CONSTANT = 1e-9
-"""A coded column shorter than this, once centred, is constant but for rounding."""
+_CONSTANT = 1e-18
+"""A coded column with less squared length than this, once centred, is constant but for rounding."""
 _MOST_TRIES = 200
 """Bounds the search for a term's parents, which exclusions can make arbitrarily hard."""
-
-
-class SameWidth(NamedTuple):
-    """Blocks with equally many columns, stacked to be scored at once."""
-
-    blocks: Ints
-    rows: Ints
-    grams: Floats
 
 
 class Space:
@@ -39,23 +30,11 @@ class Space:
         self.sizes = np.array([len(block) for block in self.blocks])
         self.forced = self.blocks_of(heredity.forced)
         self._leaders = np.array([block[0] for block in self.blocks], np.int32)
-
-        self._widths = {term: coding.width(heredity.terms[term]) for term in self.block_of}
-        widths = [sum(self._widths[term] for term in block) for block in self.blocks]
-        self.starts = np.cumsum([0, *widths])
-        self.columns = np.empty((self.starts[-1], len(self.y)))
-        """Centred and of length 1, or 0 if constant."""
-        row = 0
-        for count, term in enumerate(self.block_of):
-            columns = coding.columns(heredity.terms[term])
-            self.columns[row : row + len(columns)] = columns
-            row += len(columns)
-            if count % 1000 == 0:
-                pause()
-        self.columns -= self.columns.mean(axis=1, keepdims=True)
-        lengths = np.sqrt(np.einsum("ij,ij->i", self.columns, self.columns))
-        self.columns /= np.where(lengths > _CONSTANT, lengths, np.inf)[:, None]
-        self.wide = self._stack(widths)
+        terms = [[heredity.terms[term] for term in block] for block in self.blocks]
+        self.columns, self.widths = _orthonormal_blocks(coding, terms, pause)
+        self.starts = np.append(0, self.widths.cumsum())
+        self.owners = np.repeat(np.arange(len(self.blocks)), self.widths)
+        """The block of each column."""
 
     def rows(self, block: int) -> range:
         return range(self.starts[block], self.starts[block + 1])
@@ -77,26 +56,40 @@ class Space:
         mark_admissible(self.heredity.rules, present, self._leaders, admissible)
         return admissible
 
-    def aliases(self, term: int) -> list[int]:
-        """The terms, this one too, whose columns span the same space as its own."""
-        owners = np.repeat(list(self._widths), list(self._widths.values()))
-        axes = orth(self.columns[owners == term].T)
-        inside = np.square(self.columns @ axes).sum(axis=1) > 1 - 1e-9
-        whole = np.bincount(owners[inside], minlength=len(self._widths))
-        width = self._widths[term]
-        return [t for t in np.flatnonzero(whole == width).tolist() if self._widths[t] == width]
+    def aliases(self, blocks: list[int]) -> Iterator[list[int]]:
+        """For a term of a model, those with the same span that heredity allows in its place."""
+        rows = np.flatnonzero(np.isin(self.owners, blocks))
+        overlaps = (self.columns[rows] @ self.columns.T) ** 2
+        for block in blocks:
+            width = self.widths[block]
+            inside = overlaps[self.owners[rows] == block].sum(axis=0) > 1 - SPANNED
+            if inside.sum() == width or self.sizes[block] > 1:
+                continue
+            whole = np.bincount(self.owners[inside], minlength=len(self.blocks)) == width
+            twins = np.flatnonzero(whole & (self.widths == width) & (self.sizes == 1)).tolist()
+            same = [twin for twin in twins if self.allows({*blocks} - {block} | {twin})]
+            if len(same) > 1:
+                yield self.terms_of(same)
 
-    def _stack(self, widths: list[int]) -> list[SameWidth]:
-        by_width = defaultdict(list)
-        for block, width in enumerate(widths):
-            if 1 < width <= len(self.y):
-                by_width[width].append(block)
-        stacks = []
-        for width, blocks in by_width.items():
-            rows = self.starts[blocks][:, None] + np.arange(width)
-            columns = self.columns[rows]
-            stacks.append(SameWidth(np.array(blocks), rows, columns @ columns.mT))
-        return stacks
+
+def _orthonormal_blocks(
+    coding: Coding, blocks: list[list[Term]], pause: Callable[[], None]
+) -> tuple[Floats, Ints]:
+    """An orthonormal basis of each block's centred columns, one after another, and their widths."""
+    n_rows = len(coding.sample.y)
+    columns = np.empty((sum(coding.width(term) for terms in blocks for term in terms), n_rows))
+    widths, start, no_basis = np.zeros(len(blocks), np.int64), 0, np.empty((0, n_rows))
+    for at, terms in enumerate(blocks):
+        raw = np.concatenate([coding.columns(term) for term in terms])
+        if len(raw) <= n_rows:
+            block = columns[start : start + len(raw)]
+            np.subtract(raw, raw.sum(axis=1, keepdims=True) / n_rows, out=block)
+            block[np.vecdot(block, block) < _CONSTANT] = 0
+            widths[at] = np.count_nonzero(orthonormalize(block, no_basis))
+            start += widths[at]
+        if at % 1000 == 0 or len(raw) > 1:
+            pause()
+    return columns[:start], widths
 
 
 def completions(heredity: Heredity, terms: Iterable[int]) -> Iterator[set[int]]:
