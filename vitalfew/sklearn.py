@@ -1,0 +1,222 @@
+"""FDR screening and SAMS as scikit-learn estimators."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import (
+    Tags,
+    assert_all_finite,
+    check_consistent_length,
+    check_random_state,
+    column_or_1d,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from vitalfew.analysis import plan_analysis
+from vitalfew.arrays import Flags, Floats
+from vitalfew.errors import InputError, listed
+from vitalfew.metamodels import predict
+from vitalfew.metamodels.equation import as_metamodel
+from vitalfew.sample import FEWEST_ROWS, Sample
+from vitalfew.schema.analysis import Analysis, parse
+from vitalfew.tables.load import load_table
+from vitalfew.tables.table import Table
+from vitalfew.terms.term import parse_term
+from vitalfew.threads import single_threaded_blas
+
+RandomState = int | np.random.RandomState | None
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """Its parameters, but for `categorical` and `random_state`, are the settings of a method."""
+
+    categorical: Sequence[str | int] | None
+    random_state: RandomState
+
+    def _analyze(self, method: str, X: Any, y: Any) -> Sample:
+        """Sets `result_`, and returns what it was fitted to."""
+        table = self._table(X, reset=True)
+        if y is None:
+            raise InputError("This estimator requires y to be passed, but the target y is None.")
+        response = "y" if "y" not in table.names else max(table.names, key=len) + " (y)"
+        y = column_or_1d(y, dtype=np.float64, warn=True)
+        check_consistent_length(table.values.T, y)
+        assert_all_finite(y, input_name="y")
+        settings = self.get_params(deep=False)
+        del settings["categorical"], settings["random_state"]
+        request = {
+            "response": response,
+            "predictors": table.names,
+            "categorical": self._categorical_names(),
+            "seed": self._seed(),
+            "method": {"name": method, **settings},
+        }
+        data = replace(table, names=[*table.names, response], values=np.vstack([table.values, y]))
+        with single_threaded_blas():
+            plan = plan_analysis(data, parse(Analysis, request))
+            self.result_: Any = plan.run()
+        return plan.task.sample
+
+    def _table(self, X: Any, reset: bool) -> Table:
+        """A data frame may hold text. An array holds numbers."""
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            table = load_table(X)
+            renamed = dict(zip(table.names, self._names(), strict=True))
+            levels = {renamed[name]: labels for name, labels in table.levels.items()}
+            return Table(self._names(), table.values, levels)
+        numbers = validate_data(
+            self,
+            X,
+            reset=reset,
+            dtype=np.float64,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=FEWEST_ROWS if reset else 1,
+        )
+        return Table(self._names(), np.array(numbers.T, order="C"))
+
+    def _names(self) -> list[str]:
+        unnamed = (f"x{index}" for index in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", unnamed))
+
+    def _categorical_names(self) -> list[str]:
+        names = self._names()
+        known = dict(enumerate(names)) | {name: name for name in names}
+        columns = [] if self.categorical is None else list(self.categorical)
+        if unknown := [column for column in columns if column not in known]:
+            raise InputError(
+                f"'categorical' has {listed(unknown)}: give columns' names or indices."
+            )
+        return [known[column] for column in columns]
+
+    def _seed(self) -> int:
+        """An integer is the seed itself, so that results equal those of `vitalfew.analyze`."""
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _support(self) -> Flags:
+        return np.isin(self._names(), self.result_.selected_variables)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+
+class FDRSelector(SelectorMixin, _Estimator):  # type: ignore[misc]
+    """Keeps the variables that the method `fdr` selects, at a false discovery rate of `alpha`.
+
+    `categorical` names, or numbers from 0, the number columns whose values are labels.
+
+    Attributes:
+        pvalues_, qvalues_: One per column. 1 for a constant column.
+        scores_: −log10 of the p-values.
+        groups_: Sets of selected variables that the data cannot tell apart.
+        result_: The whole `FdrResult`.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        *,
+        test: str = "conditional",
+        n_groups: int | None = None,
+        split: str | None = None,
+        min_leaf: int | None = None,
+        procedure: str = "bh",
+        pi0: float | str = 1.0,
+        p_values: str = "calibrated",
+        categorical: Sequence[str | int] | None = None,
+        random_state: RandomState = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.test = test
+        self.n_groups = n_groups
+        self.split = split
+        self.min_leaf = min_leaf
+        self.procedure = procedure
+        self.pi0 = pi0
+        self.p_values = p_values
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._analyze("fdr", X, y)
+        tests = {test.name: (test.p_value, test.q_value) for test in self.result_.variables}
+        self.pvalues_, self.qvalues_ = np.array([tests.get(n, (1.0, 1.0)) for n in self._names()]).T
+        self.scores_ = -np.log10(np.maximum(self.pvalues_, np.finfo(float).tiny))
+        self.groups_ = self.result_.groups
+        self.support_ = self._support()
+        return self
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Least squares on the terms that the method `sams` selects; the mean if it selects none.
+
+    Terms are named after a data frame's columns, or `x0`, `x1`, … for an array. `categorical`
+    names, or numbers from 0, the number columns whose values are labels.
+
+    Attributes:
+        terms_: The selected terms.
+        support_: Whether each column is needed.
+        coefficients_, intercept_: The equation in the data's own units, by term.
+        result_: The whole `SamsResult`, with the rival models.
+    """
+
+    def __init__(
+        self,
+        *,
+        terms: str | list[str] = "quadratic",
+        heredity: str | dict[str, Any] = "weak",
+        max_size: int | None = None,
+        model_size: int | None = None,
+        n_models: int = 10_000,
+        criterion: str = "posterior",
+        rho: float = 0.95,
+        kappa: float = 4,
+        p_min: float | None = None,
+        chains: int | None = None,
+        categorical: Sequence[str | int] | None = None,
+        random_state: RandomState = 0,
+    ) -> None:
+        self.terms = terms
+        self.heredity = heredity
+        self.max_size = max_size
+        self.model_size = model_size
+        self.n_models = n_models
+        self.criterion = criterion
+        self.rho = rho
+        self.kappa = kappa
+        self.p_min = p_min
+        self.chains = chains
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        sample = self._analyze("sams", X, y)
+        self.terms_ = self.result_.selected
+        self.support_ = self._support()
+        self.coefficients_ = self.result_.fit.coefficients
+        self.intercept_ = self.result_.fit.intercept
+        sample = sample.complete_rows()
+        positions = {name: index for index, name in enumerate(sample.names)}
+        self._equation = as_metamodel(sample, [parse_term(term, positions) for term in self.terms_])
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return predict(self._equation, self._table(X, reset=False))
