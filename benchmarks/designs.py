@@ -12,7 +12,7 @@ from vitalfew.arrays import Floats
 Law = Literal["paper", "wide", "dominant", "noise"]
 Columns = dict[str, Floats]
 
-_GENERATORS = {12: "++-+++---+-", 20: "++--++++-+-+----++-", 24: "+++++-+-++--++--+-+----"}
+_GENERATORS = {12: "-+-+++---+-", 20: "--++----+-+-++++--+"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ PB20 = StudyDesign(20, 6, 8, 0.7, (3.6, 2.2, 1.45, 1.15, 1.0, 0.9))
 
 def plackett_burman(runs: int) -> Columns:
     """Factors A, B, C... at ±1, in the order of the slides: a row of ones, then cyclic shifts."""
-    generator = np.array([-1.0 if sign == "+" else 1.0 for sign in _GENERATORS[runs]])
+    generator = np.array([1.0 if sign == "+" else -1.0 for sign in _GENERATORS[runs]])
     rows = np.array([np.ones(runs - 1), *(np.roll(generator, at) for at in range(runs - 1))])
     return dict(zip(ascii_uppercase, np.ascontiguousarray(rows.T), strict=False))
 

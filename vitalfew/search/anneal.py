@@ -6,7 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids
-from vitalfew.search.cholesky import Design, Factor, fit_model
+from vitalfew.search.cholesky import (
+    RSS,
+    Design,
+    Factor,
+    fit_model,
+)
 from vitalfew.search.draws import below, uniform
 from vitalfew.terms.rules import (
     Rules,
@@ -41,9 +46,9 @@ class Chain(NamedTuple):
     """RSS, temperature, and rejections since the last accepted move."""
 
 
-def new_chain(design: Design, start: Ids, stream: Bits) -> Chain:
+def new_chain(design: Design, start: Ids, rss: float, stream: Bits) -> Chain:
     present = np.zeros(len(design.start) - 1, np.bool_)
-    state = np.array([np.inf, 0.1 * design.base_rss, 0])
+    state = np.array([max(rss, design.floor), 0.1 * design.base_rss, 0])
     return Chain(start.copy(), start.copy(), present, stream, state)
 
 
@@ -76,8 +81,8 @@ def _propose(rules: Rules, chain: Chain) -> bool:
     filled = copy_present(present, chain.model, size, draft)
     # Drawing from all terms until one is admissible is uniform, and quicker than listing them.
     for _ in range(2 * size * len(present)):
-        term = below(chain.stream, len(present))
-        if fits(rules, present, term) and not present[term]:
+        term = np.uint32(below(chain.stream, len(present)))
+        if fits(rules, present, term) & ~present[term]:
             if filled + rules.group_size[term] <= size:
                 filled = add_group(rules, present, draft, filled, term)
             if filled == size:
@@ -101,16 +106,15 @@ def anneal(
     """Walks until `models` is full or the proposals are spent. Returns how many it accepted."""
     size, accepted = np.int64(len(chain.model)), 0
     rss, temperature, rejections = chain.state
-    if rss == np.inf:
-        rss = factor.rss[fit_model(design, factor, chain.model, size)]
     warming = schedule.rho ** (-1 / schedule.kappa)
     for _ in range(proposals):
         width = fit_model(design, factor, chain.draft, size) if _propose(rules, chain) else -1
         chance = uniform(chain.stream)
         if width >= 0 and (
-            chance < schedule.p_min or factor.rss[width] - rss <= -temperature * log(chance)
+            chance < schedule.p_min
+            or factor.vectors[RSS, width] - rss <= -temperature * log(chance)
         ):
-            rss = factor.rss[width]
+            rss = factor.vectors[RSS, width]
             for at in range(size):
                 chain.model[at] = chain.draft[at]
         elif rejections < _PATIENCE * (schedule.kappa + 1):

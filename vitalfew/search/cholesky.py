@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ids, Ints
+from vitalfew.arrays import Floats, Ids
 from vitalfew.compiled import kernel
-from vitalfew.terms.rules import inlined_kernel, lean_kernel, size_of
+from vitalfew.terms.rules import Indices, inlined_kernel, inner_kernel, lean_kernel, size_of
 
 RANK_TOLERANCE = 1e-10
 """A column is spanned by others when they leave less than this share of its sum of squares."""
 
-_MEMO_SIZE = 1 << 16
+_MEMO_SIZE = 65_536
 
 
 class Design(NamedTuple):
@@ -36,35 +36,38 @@ class Design(NamedTuple):
 
 
 class Factor(NamedTuple):
-    """The model that was fitted last. Each thread needs its own."""
+    """The model that was fitted last, as L D Lᵀ. Each thread needs its own."""
 
-    columns: Ints
+    columns: Indices
     lower: Floats
-    """The Cholesky factor, with reciprocals on its diagonal."""
-    projection: Floats
-    rss: Floats
-    """After 0, 1, 2... columns."""
-    coefficients: Floats
-    variances: Floats
-    scratch: Floats
-    memo_keys: Ints
-    memo_values: Floats
+    """L, with 1 / D on its diagonal."""
+    vectors: Floats
+    """A row for each of the names below."""
+    block: Floats
+    """The model's own Gram matrix, where the design has none."""
+    places: Indices
+    """0, 1, 2...: where the model's columns are in `block`."""
+    memo: Floats
+    """Keys and values of recent inner products."""
+
+
+RSS, COEFFICIENTS, VARIANCES, _PROJECTION, _SCRATCH = range(5)
+"""`RSS` is after 0, 1, 2... columns."""
 
 
 def new_factor(design: Design) -> Factor:
-    size, memo = design.capacity + 1, 1 if len(design.gram) else _MEMO_SIZE
+    size = design.capacity + 1
     return Factor(
-        np.zeros(size, np.int64),
+        np.zeros(size, np.uint32),
         np.zeros((size, size)),
-        np.zeros(size),
-        np.full(size, design.base_rss),
-        *np.zeros((3, size)),
-        np.full(memo, -1),
-        np.zeros(memo),
+        np.full((5, size), design.base_rss),
+        np.zeros((size, size)),
+        np.arange(size, dtype=np.uint32),
+        np.full((1 if len(design.gram) else _MEMO_SIZE, 2), -1.0),
     )
 
 
-@kernel(_nrt=False, fastmath={"reassoc"})
+@kernel(_nrt=False, fastmath={"reassoc", "contract"})
 def dot_rows(columns: Floats, first: int, second: int) -> float:
     total = 0.0
     for run in range(columns.shape[1]):
@@ -72,69 +75,90 @@ def dot_rows(columns: Floats, first: int, second: int) -> float:
     return total
 
 
+@inner_kernel
+def _fill_block(data: Floats, factor: Factor, start: int, end: int) -> None:
+    """Successive models share most of their columns, so a small memo spares most of the sums."""
+    for i in range(start, end):
+        for j in range(i + 1):
+            first, second = np.int64(factor.columns[i]), np.int64(factor.columns[j])
+            key = first * 100_000_007 + second
+            known = factor.memo[key % _MEMO_SIZE]
+            if known[0] != key:
+                known[0], known[1] = key, dot_rows(data, first, second)
+            factor.block[i, j] = known[1]
+
+
 @inlined_kernel
-def inner_product(design: Design, factor: Factor, first: int, second: int) -> float:
-    if len(design.gram):
-        return float(design.gram[np.uint64(first), np.uint64(second)])
-    # Successive models share most of their columns, so a small memo spares most of the sums.
-    key = first * 1_000_000_007 + second
-    slot = key & (_MEMO_SIZE - 1)
-    if factor.memo_keys[slot] != key:
-        factor.memo_keys[slot] = key
-        factor.memo_values[slot] = dot_rows(design.columns, first, second)
-    return float(factor.memo_values[slot])
+def _factorise(design: Design, factor: Factor, start: int, end: int) -> int:
+    """Adds the rows of the listed columns from `start` on. Returns `end`, or -1 for no model."""
+    lower, vectors = factor.lower, factor.vectors
+    gram, places = design.gram, factor.columns
+    if not len(gram):
+        _fill_block(design.columns, factor, start, end)
+        gram, places = factor.block, factor.places
+    for i in range(np.uint64(start), np.uint64(end)):
+        place = places[i]
+        norm, cross = gram[place, place], design.cross[factor.columns[i]]
+        for j in range(i):
+            entry = gram[place, places[j]]
+            for k in range(j):
+                entry -= vectors[_SCRATCH, k] * lower[j, k]
+            vectors[_SCRATCH, j] = entry
+            lower[i, j] = scaled = entry * lower[j, j]
+            norm -= entry * scaled
+            cross -= scaled * vectors[_PROJECTION, j]
+        if norm < RANK_TOLERANCE:
+            return -1
+        lower[i, i] = reciprocal = 1 / norm
+        vectors[_PROJECTION, i] = cross
+        rss = vectors[RSS, i] - cross * cross * reciprocal
+        vectors[RSS, i + np.uint64(1)] = max(rss, design.floor)
+    return end
+
+
+@inlined_kernel
+def _list_columns(design: Design, factor: Factor, width: int, term: int) -> int:
+    """Returns the new width, which is past the capacity if the term does not fit."""
+    for column in range(design.start[np.uint32(term)], design.start[np.uint32(term + 1)]):
+        factor.columns[np.uint32(min(width, design.capacity))] = column
+        width += 1
+    return width
 
 
 @inlined_kernel
 def append_term(design: Design, factor: Factor, width: int, term: int) -> int:
     """Adds a term to the first `width` columns. Returns the new width, or -1 for no model."""
-    lower = factor.lower
-    for column in range(np.int64(design.start[term]), np.int64(design.start[term + 1])):
-        if width < 0 or width >= design.capacity:
-            return -1
-        norm, cross = inner_product(design, factor, column, column), design.cross[column]
-        for j in range(width):
-            entry = inner_product(design, factor, factor.columns[j], column)
-            for k in range(j):
-                entry -= lower[width, k] * lower[j, k]
-            entry *= lower[j, j]
-            lower[width, j] = entry
-            norm -= entry * entry
-            cross -= entry * factor.projection[j]
-        if norm < RANK_TOLERANCE:
-            return -1
-        lower[width, width] = scale = 1 / sqrt(norm)
-        factor.columns[width] = column
-        factor.projection[width] = cross * scale
-        factor.rss[width + 1] = max(factor.rss[width] - (cross * scale) ** 2, design.floor)
-        width += 1
-    return width
+    grown = _list_columns(design, factor, width, term)
+    return _factorise(design, factor, width, grown) if grown <= design.capacity else -1
 
 
-@lean_kernel
+@inlined_kernel
 def fit_model(design: Design, factor: Factor, model: Ids, size: int) -> int:
-    """Returns the model's width, or -1 if it is rank-deficient. Its RSS is `factor.rss[width]`."""
-    width = np.int64(0)
+    """Returns the model's width, or -1 if it is rank-deficient."""
+    width = start = np.int64(0)
     for at in range(size):
-        width = append_term(design, factor, width, model[at])
-    return int(width)
+        width = _list_columns(design, factor, width, np.int64(model[at]))
+    return _factorise(design, factor, start, width) if width <= design.capacity else -1
 
 
-@lean_kernel
-def estimate(factor: Factor, width: int) -> None:
-    """Fills in the fitted model's coefficients, and their variances in units of σ²."""
-    lower, inverse = factor.lower, factor.scratch
-    for j in range(width):
-        inverse[j] = lower[j, j]
-        coefficient, variance = inverse[j] * factor.projection[j], inverse[j] ** 2
-        for i in range(j + 1, width):
+@inner_kernel
+def fit_and_estimate(design: Design, factor: Factor, model: Ids, size: int) -> int:
+    """Also fills in the coefficients, and their variances in units of σ²."""
+    width = fit_model(design, factor, model, size)
+    lower, vectors, end = factor.lower, factor.vectors, np.uint64(max(width, 0))
+    for j in range(end):
+        # Column j of the inverse of L, entry by entry.
+        vectors[_SCRATCH, j] = 1.0
+        coefficient, variance = lower[j, j] * vectors[_PROJECTION, j], lower[j, j]
+        for i in range(j + np.uint64(1), end):
             entry = 0.0
-            for k in range(np.uint64(j), np.uint64(i)):
-                entry -= lower[i, k] * inverse[k]
-            inverse[i] = entry = entry * lower[i, i]
-            coefficient += entry * factor.projection[i]
-            variance += entry * entry
-        factor.coefficients[j], factor.variances[j] = coefficient, variance
+            for k in range(j, i):
+                entry -= lower[i, k] * vectors[_SCRATCH, k]
+            vectors[_SCRATCH, i] = entry
+            coefficient += entry * lower[i, i] * vectors[_PROJECTION, i]
+            variance += entry * entry * lower[i, i]
+        vectors[COEFFICIENTS, j], vectors[VARIANCES, j] = coefficient, variance
+    return width
 
 
 @lean_kernel
@@ -142,20 +166,19 @@ def refit(design: Design, factor: Factor, models: Ids, effects: Floats, rss: Flo
     """Each term's coefficient, and an RSS summed from residuals, which cancels no digits."""
     for row in range(len(models)):
         size = size_of(models[row])
-        width = fit_model(design, factor, models[row], size)
-        estimate(factor, width)
+        width = fit_and_estimate(design, factor, models[row], size)
         rss[row] = 0.0
         for run in range(len(design.y)):
             residual = design.y[run]
             for j in range(width):
-                residual -= factor.coefficients[j] * design.columns[factor.columns[j], run]
+                residual -= factor.vectors[COEFFICIENTS, j] * design.columns[factor.columns[j], run]
             rss[row] += residual * residual
         j = 0
         for at in range(size):
             count = design.start[models[row, at] + 1] - design.start[models[row, at]]
             effect = squares = 0.0
             for _ in range(count):
-                effect = factor.coefficients[j] / design.lengths[factor.columns[j]]
+                effect = factor.vectors[COEFFICIENTS, j] / design.lengths[factor.columns[j]]
                 squares += effect * effect
                 j += 1
             effects[row, at] = effect if count == 1 else sqrt(squares)

@@ -4,7 +4,7 @@ import numpy as np
 
 from vitalfew.arrays import Bits, Floats, Ids, Ints
 from vitalfew.search.draws import new_stream, uniform
-from vitalfew.terms.rules import lean_kernel
+from vitalfew.terms.rules import inner_kernel, lean_kernel
 
 _STARTS = 3
 _MOST_PASSES = 20
@@ -46,7 +46,7 @@ def _k_means(
         before = total
 
 
-@lean_kernel
+@inner_kernel
 def _total(distances: Floats) -> float:
     total = 0.0
     for distance in distances:
@@ -54,7 +54,7 @@ def _total(distances: Floats) -> float:
     return total
 
 
-@lean_kernel
+@inner_kernel
 def _far_row(distances: Floats, stream: Bits) -> int:
     """The k-means++ choice: a row drawn in proportion to its squared distance from all centres."""
     left = uniform(stream) * _total(distances)
@@ -65,7 +65,7 @@ def _far_row(distances: Floats, stream: Bits) -> int:
     return 0
 
 
-@lean_kernel
+@inner_kernel
 def _attract(
     terms: Ids, values: Floats, centres: Floats, cluster: int, labels: Ints, distances: Floats
 ) -> None:
@@ -82,7 +82,7 @@ def _attract(
             labels[row], distances[row] = cluster, distance
 
 
-@lean_kernel
+@inner_kernel
 def _recentre(terms: Ids, values: Floats, centres: Floats, cluster: int, labels: Ints) -> None:
     members = 0
     for term in range(centres.shape[1]):

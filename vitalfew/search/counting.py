@@ -13,7 +13,16 @@ import numpy as np
 from vitalfew.arrays import Bits, Flags, Floats, Ids
 from vitalfew.search.draws import below, new_stream
 from vitalfew.terms.heredity import Heredity
-from vitalfew.terms.rules import Rules, add_group, allows, fits, lean_kernel, mark, size_of
+from vitalfew.terms.rules import (
+    Rules,
+    add_group,
+    allows,
+    fits,
+    inner_kernel,
+    lean_kernel,
+    mark,
+    size_of,
+)
 
 _WORK = 1_000_000
 """Terms to look at for one estimate."""
@@ -68,12 +77,10 @@ class ModelCounter:
 
 def _layers(rules: Rules) -> Ids:
     """Where each layer starts, and where the last one ends. Main effects have their own."""
+    last_parents = np.where(rules.needed > 0, rules.shortcuts[:, 1].astype(np.int64), -1)
     starts = [0]
-    while starts[-1] < len(rules.forced):
-        start = starts[-1]
-        ends = (rules.last_parent[start:] >= start) | (
-            rules.is_main[start:] != rules.is_main[start]
-        )
+    while (start := starts[-1]) < len(last_parents):
+        ends = (last_parents[start:] >= start) | (rules.is_main[start:] != rules.is_main[start])
         starts.append(start + int(np.append(ends, True).argmax()))
     return np.array(starts, np.int32)
 
@@ -94,7 +101,7 @@ def _count(
                 mark(draw.present, draw.model, size, False)
 
 
-@lean_kernel
+@inner_kernel
 def _extend(
     rules: Rules, layers: Ids, draw: _Draw, size: int, first_picks: int, counts: Floats
 ) -> int:
@@ -124,7 +131,7 @@ def _extend(
     return size
 
 
-@lean_kernel
+@inner_kernel
 def _list_admissible(rules: Rules, draw: _Draw, start: int, end: int) -> int:
     found = 0
     for term in range(start, end):
@@ -134,7 +141,7 @@ def _list_admissible(rules: Rules, draw: _Draw, start: int, end: int) -> int:
     return found
 
 
-@lean_kernel
+@inner_kernel
 def _tally(rules: Rules, draw: _Draw, size: int, weight: float, counts: Floats) -> None:
     if allows(rules, draw.present, draw.model, size):
         mains = 0

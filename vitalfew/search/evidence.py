@@ -1,7 +1,7 @@
 """The marginal likelihood of a model, under a separate prior on each term's effect β/σ.
 
 The flat-prior marginal likelihood is multiplied by each term's prior, convolved with the variance
-of its estimate, and summed over a grid of σ. An effect is the root mean square of what a term adds
+of its and summed over a grid of σ. An effect is the root mean square of what a term adds
 to the response, which for a ±1 column is its coefficient.
 """
 
@@ -11,8 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
-from vitalfew.search.cholesky import Design, Factor, estimate, fit_model
-from vitalfew.terms.rules import inlined_kernel, lean_kernel, size_of
+from vitalfew.search.cholesky import (
+    COEFFICIENTS,
+    RSS,
+    VARIANCES,
+    Design,
+    Factor,
+    fit_and_estimate,
+)
+from vitalfew.terms.rules import inlined_kernel, inner_kernel, lean_kernel, size_of
 
 _NODES = 12
 _TAIL_SHARE = 0.1
@@ -56,7 +63,7 @@ def _weigh_column(prior: Prior, spread: float, square: float, variance: float) -
         prior.products[node] *= peak * moment + tail / (root * sqrt(root))
 
 
-@lean_kernel
+@inner_kernel
 def _weigh_category(prior: Prior, count: int, square: float, variance: float) -> float:
     """The same for a term of several columns: a Cauchy density, alike in every direction.
 
@@ -71,7 +78,7 @@ def _weigh_category(prior: Prior, count: int, square: float, variance: float) ->
 
 @inlined_kernel
 def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, width: int) -> float:
-    size, rss, runs = size_of(model), factor.rss[width], prior.n_runs
+    size, rss, runs = size_of(model), factor.vectors[RSS, width], prior.n_runs
     free = 0
     for at in range(size):
         free += design.start[model[at] + 1] > design.start[model[at]]
@@ -82,9 +89,9 @@ def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, widt
         count = design.start[model[at] + 1] - design.start[model[at]]
         square = variance = 0.0
         for _ in range(count):
-            square += factor.coefficients[column] ** 2 / (rss * runs)
-            variance += factor.variances[column] / runs
-            scale *= factor.lower[column, column] * sqrt(2 * pi / runs)
+            square += factor.vectors[COEFFICIENTS, column] ** 2 / (rss * runs)
+            variance += factor.vectors[VARIANCES, column] / runs
+            scale *= sqrt(factor.lower[column, column] * 2 * pi / runs)
             column += 1
             if not 1e-100 < scale < 1e100:
                 logs, scale = logs + log(scale), 1.0
@@ -108,9 +115,8 @@ def score_models(
 ) -> None:
     """Fills in each model's RSS and log evidence, which is -inf for a rank-deficient one."""
     for row in range(len(models)):
-        width = fit_model(design, factor, models[row], size_of(models[row]))
+        width = fit_and_estimate(design, factor, models[row], size_of(models[row]))
         rss[row], evidence[row] = 1.0, -np.inf
         if width >= 0:
-            estimate(factor, width)
-            rss[row] = factor.rss[width]
+            rss[row] = factor.vectors[RSS, width]
             evidence[row] = _log_evidence(design, factor, prior, models[row], width)

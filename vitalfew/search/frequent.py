@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Ids, Ints
-from vitalfew.terms.rules import Rules, allows, inlined_kernel, lean_kernel, mark, size_of
+from vitalfew.terms.rules import (
+    Rules,
+    allows,
+    inlined_kernel,
+    inner_kernel,
+    lean_kernel,
+    mark,
+    size_of,
+)
 
 _MOST_TERMS = 2000
 _STEP_WORDS = 50_000_000
@@ -144,7 +152,7 @@ def _branch(found: Occurrences, rules: Rules, tree: _Branches, depth: int, effor
     return depth
 
 
-@lean_kernel
+@inner_kernel
 def _list_extensions(
     found: Occurrences, tree: _Branches, depth: int, last: int, bound: int
 ) -> None:
@@ -171,7 +179,7 @@ def _list_extensions(
     tree.cursors[depth], tree.sizes[depth] = 0, kept
 
 
-@lean_kernel
+@inner_kernel
 def _rank(rules: Rules, tree: _Branches, size: int, count: int) -> None:
     """Enters the current set among the best of its size, if it is a model and frequent enough."""
     counts, best = tree.best_counts[size], tree.best[size]

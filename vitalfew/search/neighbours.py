@@ -6,13 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids, Ints
-from vitalfew.search.cholesky import Design, Factor, append_term, estimate, fit_model
+from vitalfew.search.cholesky import (
+    COEFFICIENTS,
+    RSS,
+    VARIANCES,
+    Design,
+    Factor,
+    append_term,
+    fit_and_estimate,
+)
 from vitalfew.terms.rules import (
     Rules,
     add_group,
     allows,
     copy_present,
     fits,
+    inner_kernel,
     lean_kernel,
     mark,
     size_of,
@@ -57,7 +66,7 @@ def new_finder(term_keys: Bits, log_prior: Floats, freedom: int, widest: int, ro
     )
 
 
-@lean_kernel
+@inner_kernel
 def _is_new(finder: Finder, model: Ids, size: int, salt: np.uint64) -> bool:
     """Remembers a model. False if it is known, or if there is no room for it."""
     key = salt
@@ -75,7 +84,7 @@ def _is_new(finder: Finder, model: Ids, size: int, salt: np.uint64) -> bool:
     return True
 
 
-@lean_kernel
+@inner_kernel
 def _offer(rules: Rules, finder: Finder, model: Ids, size: int) -> None:
     """Keeps a model, whose terms are marked, if it is allowed and new."""
     row, max_size = finder.counts[0], finder.found.shape[1]
@@ -87,7 +96,7 @@ def _offer(rules: Rules, finder: Finder, model: Ids, size: int) -> None:
         finder.counts[0] += 1
 
 
-@lean_kernel
+@inner_kernel
 def _offer_with(rules: Rules, finder: Finder, size: int, term: int, parents: Ids) -> None:
     """Offers the base with a term, and with those of `parents` that it lacks."""
     grown = copy_present(finder.present, finder.base, size, finder.draft)
@@ -118,16 +127,16 @@ def shrink(design: Design, factor: Factor, rules: Rules, finder: Finder, models:
         mark(present, base, size, False)
 
 
-@lean_kernel
+@inner_kernel
 def _weakest_term(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> int:
     """The term of the base that explains least among those that can leave, or -1."""
     base, present = finder.base, finder.present
-    estimate(factor, fit_model(design, factor, base, size))
+    fit_and_estimate(design, factor, base, size)
     weakest, least, column = -1, np.inf, 0
     for at in range(size):
         loss = 0.0
         for _ in range(design.start[base[at] + 1] - design.start[base[at]]):
-            loss += factor.coefficients[column] ** 2 / factor.variances[column]
+            loss += factor.vectors[COEFFICIENTS, column] ** 2 / factor.vectors[VARIANCES, column]
             column += 1
         if loss < least:
             unmark_group(rules, present, base[at])
@@ -160,10 +169,10 @@ def expand(design: Design, factor: Factor, rules: Rules, finder: Finder, models:
         mark(finder.present, model, size, False)
 
 
-@lean_kernel
+@inner_kernel
 def _extend(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> None:
     """Offers the base with each of its most promising additions."""
-    width = fit_model(design, factor, finder.base, size)
+    width = fit_and_estimate(design, factor, finder.base, size)
     mains, orphan = 0, -1
     for at in range(size):
         mains += rules.is_main[finder.base[at]]
@@ -180,7 +189,7 @@ def _extend(design: Design, factor: Factor, rules: Rules, finder: Finder, size: 
         if fits(rules, finder.present, term) and not finder.present[term]:
             grown = append_term(design, factor, width, term)
             if grown >= 0:
-                gain = (finder.degrees_of_freedom - grown) / 2 * -log(factor.rss[grown])
+                gain = (finder.degrees_of_freedom - grown) / 2 * -log(factor.vectors[RSS, grown])
                 finder.promise[term] = (
                     gain + finder.log_prior[size + 1, mains + rules.is_main[term]]
                 )
@@ -191,7 +200,7 @@ def _extend(design: Design, factor: Factor, rules: Rules, finder: Finder, size: 
             _offer_with(rules, finder, size, term, rules.parents[:0])
 
 
-@lean_kernel
+@inner_kernel
 def _bar(promise: Floats, best: float) -> float:
     """The promise that an addition must beat, raised until few enough do."""
     window = _WINDOW
@@ -204,16 +213,16 @@ def _bar(promise: Floats, best: float) -> float:
         window = 0.8 * window - 0.01
 
 
-@lean_kernel
+@inner_kernel
 def _adopt(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> None:
     """Offers the best term that lacks its parents, with each of them and with all."""
-    width = fit_model(design, factor, finder.base, size)
+    width = fit_and_estimate(design, factor, finder.base, size)
     best, least = -1, np.inf
     for term in range(len(finder.present)):
         if not fits(rules, finder.present, term):
             grown = append_term(design, factor, width, term)
-            if grown >= 0 and factor.rss[grown] < least:
-                best, least = term, factor.rss[grown]
+            if grown >= 0 and factor.vectors[RSS, grown] < least:
+                best, least = term, factor.vectors[RSS, grown]
     if best >= 0:
         parents = rules.parents[rules.parent_start[best] : rules.parent_start[best + 1]]
         _offer_with(rules, finder, size, best, parents)

@@ -65,7 +65,8 @@ class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
     def walk(self, chain: int) -> Iterator[ModelBatch]:
         design, rules = self.space.design, self.space.heredity.rules
         factor = new_factor(design)
-        state = new_chain(design, self.start, new_stream(self.task.seed, chain))
+        start_rss = self.space.rss(self.start[None])[0] / self.space.total
+        state = new_chain(design, self.start, start_rss, new_stream(self.task.seed, chain))
         proposals = int(_STEP_SECONDS / self._proposal_seconds) + 1
         step, length = 0, self.chain_lengths[chain]
         while step < length:

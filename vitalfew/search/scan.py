@@ -176,7 +176,7 @@ def _descend(
         ready = path.ready[depth, place]
         if has_rivals or not ready:
             ready = fits(rules, path.present, np.int64(later))
-            if not ready and (deepest or rules.last_parent[later] <= term):
+            if not ready and (deepest or rules.shortcuts[later, 1] <= term):
                 continue
         start, end = np.int64(design.start[later]), np.int64(design.start[later + 1])
         if at_once and end - start == 1 and width - step == 1 and path.debt[later] == 0:

@@ -14,7 +14,7 @@ from vitalfew.limits import Limits
 from vitalfew.schema.terms import HereditySpec, TermSettings
 from vitalfew.terms.candidates import candidate_terms
 from vitalfew.terms.coding import Coding
-from vitalfew.terms.rules import Rules, allows
+from vitalfew.terms.rules import IRREGULAR, Rules, allows
 from vitalfew.terms.term import Term, is_main_effect, natural_parents, parse_term, term_name
 
 _MAX_EXCLUDED_PAIRS = 2_000_000
@@ -76,12 +76,18 @@ class Heredity:
             group_size[group] = len(group)
         forced = np.zeros(count, np.bool_)
         forced[self.forced] = True
+        rival_start, rivals = _packed([sorted(self.rivals.get(term, ())) for term in range(count)])
+        needed = n_parents if self.strong else np.minimum(n_parents, 1)
+        ends = np.append(parents, 0)[[parent_start[:-1], parent_start[1:] - 1]] * (n_parents > 0)
+        irregular = (n_parents > 2) | (np.diff(rival_start) > 0)
+        shortcuts = np.column_stack([*ends, np.where(irregular, IRREGULAR, needed)])
         return Rules(
             parent_start,
             parents,
-            *_packed([sorted(self.rivals[t]) if t in self.rivals else () for t in range(count)]),
-            needed=n_parents if self.strong else np.minimum(n_parents, 1),
-            last_parent=np.array([own[-1] if own else -1 for own in self.parents], np.int32),
+            rival_start,
+            rivals,
+            needed,
+            shortcuts.astype(np.uint32),
             is_parent=np.bincount(parents, minlength=count) > 0,
             partner=partner,
             group_size=group_size,

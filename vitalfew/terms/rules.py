@@ -3,13 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vitalfew.arrays import Flags, Ids
 from vitalfew.compiled import kernel
 
-# These kernels allocate nothing. Without reference counting, handing them arrays costs nothing.
-lean_kernel = kernel(_nrt=False)
-inlined_kernel = kernel(_nrt=False, forceinline=True)
+# These kernels allocate nothing, and without reference counting it is cheap to hand them arrays.
+_LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
+lean_kernel = kernel(**_LEAN)
+# Only kernels may call these two kinds. An entry from Python would double their compile time.
+inner_kernel = kernel(**_LEAN, no_cpython_wrapper=True)
+inlined_kernel = kernel(**_LEAN, no_cpython_wrapper=True, forceinline=True)
+
+Indices = NDArray[np.uint32]
+"""Unsigned, which spares a kernel the test for a negative index."""
+
+IRREGULAR = 255
 
 
 class Rules(NamedTuple):
@@ -24,8 +33,8 @@ class Rules(NamedTuple):
     rivals: Ids
     needed: Ids
     """How many of its parents a term needs."""
-    last_parent: Ids
-    """-1 for a term that needs none."""
+    shortcuts: Indices
+    """A row per term: its first parent, its last, and `needed`, or IRREGULAR if that is not all."""
     is_parent: Flags
     partner: Ids
     """The previous term of the same `together` group, round a ring: itself, if it is in none."""
@@ -40,6 +49,10 @@ class Rules(NamedTuple):
 @inlined_kernel
 def fits(rules: Rules, present: Flags, term: int) -> bool:
     """Whether the term has the parents that it needs, and no rival, among those present."""
+    row = np.uint32(term)
+    if rules.shortcuts[row, 2] != IRREGULAR:
+        first, last = present[rules.shortcuts[row, 0]], present[rules.shortcuts[row, 1]]
+        return bool(np.uint32(first) + np.uint32(last) >= rules.shortcuts[row, 2])
     found = 0
     for at in range(rules.parent_start[term], rules.parent_start[term + 1]):
         found += present[rules.parents[at]]
@@ -49,7 +62,7 @@ def fits(rules: Rules, present: Flags, term: int) -> bool:
     return bool(found >= rules.needed[term])
 
 
-@lean_kernel
+@kernel(**_LEAN, forceinline=True)
 def allows(rules: Rules, present: Flags, model: Ids, size: int) -> bool:
     """Whether `model[:size]`, whose terms `present` marks, obeys every rule."""
     forced = 0
@@ -64,7 +77,7 @@ def allows(rules: Rules, present: Flags, model: Ids, size: int) -> bool:
 @inlined_kernel
 def mark(present: Flags, model: Ids, size: int, value: bool) -> None:
     for at in range(size):
-        present[model[at]] = value
+        present[np.uint32(model[at])] = value
 
 
 @inlined_kernel
@@ -105,5 +118,5 @@ def copy_present(present: Flags, model: Ids, size: int, copy: Ids) -> int:
     kept = 0
     for at in range(size):
         copy[kept] = model[at]
-        kept += present[model[at]]
+        kept += present[np.uint32(model[at])]
     return kept
