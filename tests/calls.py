@@ -23,9 +23,17 @@ def request(name="sams", data=None, **settings):
 
 
 def long_request(seconds=2, **settings):
-    """A search that streams few models for its length: each takes a thousand proposals."""
+    """A search that streams few models for its length: each takes a hundred proposals."""
     n_models = int(4000 * seconds)
-    return request(n_models=n_models, kappa=1000, p_min=0, model_size=8, **settings)
+    return request(
+        data=experiment(64, 24),
+        n_models=n_models,
+        kappa=100,
+        p_min=0,
+        model_size=24,
+        max_size=4,
+        **settings,
+    )
 
 
 def submit(http, body, **options):

@@ -68,7 +68,7 @@ def test_deleting_one_of_two_equal_data_sets_keeps_the_other(http):
 
 
 def test_a_data_set_in_use_stays_and_a_result_outlives_its_data_set(http):
-    dataset = upload(http)
+    dataset = upload(http, long_request()["data"])
     body = long_request(60) | {"data": None, "dataset": dataset}
     finished = run(http, body | {"method": {"name": "sams"}})
     running = submit(http, body)

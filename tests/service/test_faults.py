@@ -5,6 +5,7 @@ import subprocess
 from contextlib import suppress
 from functools import cache
 
+import orjson
 import psutil
 import pytest
 
@@ -24,6 +25,8 @@ from tests.calls import (
     upload,
 )
 from vitalfew.client import Client
+from vitalfew_workers import submission
+from vitalfew_workers.settings import Settings
 from vitalfew_workers.store import connect
 
 BODY = long_request(3, chains=2)
@@ -173,6 +176,21 @@ def test_a_job_taken_from_its_queue_and_lost_is_found_again(service, http):
     assert connect(service.redis_url).lpop("rq:queue:vitalfew-long").startswith(job_id.encode())
     http.delete(f"/v1/jobs/{blocker}")
     assert_ends_undisturbed(service, job_id)
+
+
+def test_a_job_wrongly_thought_short_gives_way_to_short_ones(service, http, monkeypatch):
+    monkeypatch.setattr(submission, "SHORT_SECONDS", 1000)
+    settings, body = (
+        Settings(redis_url=service.redis_url),
+        orjson.dumps(long_request(100, chains=1)),
+    )
+    impostors = [submission.submit(settings, "default", body, None).id for _ in range(2)]
+    try:
+        assert run(http, request())
+        assert sorted(job(http, job_id)["status"] for job_id in impostors) == ["queued", "running"]
+    finally:
+        for job_id in impostors:
+            http.delete(f"/v1/jobs/{job_id}")
 
 
 def test_a_second_service_cannot_share_the_data_folder(service):

@@ -75,7 +75,7 @@ def test_the_operator_s_limits_hold(tmp_path):
         for body in (b"1" * 600_001, iter([b"1" * 100_000] * 7)):
             assert "MAX_BODY_BYTES" in refusal(http.post("/v1/datasets", content=body), 413)
 
-        slow = [submit(http, long_request(3.5, chains=1)) for _ in range(2)]
+        slow = [submit(http, long_request(3.2, chains=1)) for _ in range(2)]
         third = http.post("/v1/jobs", json=request())
         assert "MAX_QUEUED_JOBS" in refusal(third, 429)
         assert third.headers["retry-after"]

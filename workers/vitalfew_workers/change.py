@@ -24,7 +24,7 @@ class Change:
         self.job = job
         self.reads = pipeline
         """Answers at once, until the first use of `writes`."""
-        self._queue = lane_queue(store, job.lane)
+        self._store = store
         self._earlier_events = job.n_events
 
     @cached_property
@@ -50,12 +50,13 @@ class Change:
         self.retire_ticket(part)
         part.ticket = f"{self.job.id}-{secrets.token_hex(4)}"
         self.writes.hset(keys.TICKETS, part.ticket, self.job.id)
-        enqueue(self._queue, self.writes, part.ticket, self.job.id, at_front)
+        queue = lane_queue(self._store, self.job.lane)
+        enqueue(queue, self.writes, part.ticket, self.job.id, at_front)
 
     def retire_ticket(self, part: Part) -> None:
         if part.ticket:
             self.writes.hdel(keys.TICKETS, part.ticket).unlink(keys.lease(part.ticket))
-            withdraw(self._queue, self.writes, part.ticket)
+            withdraw(self._store, self.writes, part.ticket)
         part.ticket, part.claimed = None, False
 
     def succeed(self, result: bytes) -> None:

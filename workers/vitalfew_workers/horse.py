@@ -20,13 +20,13 @@ from vitalfew_workers.tickets import Ticket, TicketVoid
 from vitalfew_workers.watchdog import Watchdog
 
 
-def perform(job_id: str) -> None:
+def perform(job_id: str, short_only: bool) -> None:
     rq_job = get_current_job()
     assert rq_job is not None
     ticket = Ticket(rq_job.connection, job_id, rq_job.id)
     with suppress(TicketVoid):
         try:
-            _work_on(ticket)
+            _work_on(ticket, short_only)
         except (TicketVoid, NotFound):
             pass
         except REDIS_AWAY:
@@ -42,11 +42,11 @@ def perform(job_id: str) -> None:
             _fail(ticket, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 
 
-def _work_on(ticket: Ticket) -> None:
+def _work_on(ticket: Ticket, short_only: bool) -> None:
     job, order = fetch_order(ticket.store, ticket.job_id)
     if job.part_with(ticket.id) is None:
         raise TicketVoid
-    watchdog = Watchdog(ticket, order.limits.max_run_seconds)
+    watchdog = Watchdog(ticket, order.limits.max_run_seconds, short_only)
     table, *validation = (fetch_table(ticket.store, digest) for digest in job.tables)
     plan = plan_analysis(table, order.analysis, next(iter(validation), None), order.limits)
     if not isinstance(plan, ChainedPlan):

@@ -3,6 +3,7 @@
 from functools import cache
 
 from rq import Queue
+from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from vitalfew_workers.record import Lane
@@ -11,6 +12,8 @@ from vitalfew_workers.store import Pipeline, Redis
 LANES: tuple[Lane, ...] = ("short", "long")
 SHORT_SECONDS = 2
 """Jobs expected to take less than this have a worker kept free for them."""
+OVERSTAY_SECONDS = 5
+"""That worker sends a job to the long queue after this, since an estimate can be wrong."""
 
 
 @cache
@@ -31,6 +34,7 @@ def enqueue(queue: Queue, writes: Pipeline, ticket: str, job_id: str, at_front: 
     )
 
 
-def withdraw(queue: Queue, writes: Pipeline, ticket: str) -> None:
-    queue.remove(ticket, pipeline=writes)
-    writes.unlink(queue.job_class.key_for(ticket))
+def withdraw(store: Redis, writes: Pipeline, ticket: str) -> None:
+    for lane in LANES:
+        lane_queue(store, lane).remove(ticket, pipeline=writes)
+    writes.unlink(Job.key_for(ticket))

@@ -79,6 +79,14 @@ class Ticket:
             log("a worker died during a job", logging.WARNING, job=self.job_id)
 
 
+def move_to_long_queue(change: Change, part: Part) -> None:
+    change.job.lane = "long"
+    for other in change.job.parts:
+        if other.ticket and not other.claimed:
+            change.issue_ticket(other)
+    _requeue(change, part)
+
+
 def _recover(change: Change, part: Part) -> bool:
     died = part.claimed
     part.deaths += died

@@ -1,5 +1,6 @@
 """A thread beside the analysis that keeps its lease, and ends it when it must not go on."""
 
+import math
 import os
 import threading
 import time
@@ -7,17 +8,19 @@ from http import HTTPStatus
 
 from vitalfew.plan import Reporter
 from vitalfew_workers.change import Change
+from vitalfew_workers.queues import OVERSTAY_SECONDS
 from vitalfew_workers.record import Part
-from vitalfew_workers.tickets import Ticket, TicketVoid
+from vitalfew_workers.tickets import Ticket, TicketVoid, move_to_long_queue
 
 BEAT_SECONDS = 0.25
 _GRACE_SECONDS = 0.4
 
 
 class Watchdog(Reporter):
-    def __init__(self, ticket: Ticket, max_run_seconds: int) -> None:
+    def __init__(self, ticket: Ticket, max_run_seconds: int, short_only: bool) -> None:
         self._ticket = ticket
         self._max_run_seconds = max_run_seconds
+        self._leave_at = time.monotonic() + (OVERSTAY_SECONDS if short_only else math.inf)
         self._fraction = 0.0
         self._void = False
         threading.Thread(target=self._watch, args=(os.getppid(),), daemon=True).start()
@@ -40,7 +43,7 @@ class Watchdog(Reporter):
             # Nothing else can interrupt a kernel. Unless the ticket is void, the job runs again.
             os._exit(1)
 
-    def _beat(self, change: Change, _: Part) -> None:
+    def _beat(self, change: Change, part: Part) -> None:
         # Counted in beats, so that time in the queue or without Redis is not held against a job.
         change.job.run_seconds += BEAT_SECONDS
         if change.job.run_seconds > self._max_run_seconds:
@@ -49,6 +52,8 @@ class Watchdog(Reporter):
                 f"The job passed the run time limit of {self._max_run_seconds:,} s. "
                 "Ask for less, or raise VITALFEW_MAX_RUN_SECONDS.",
             )
+        elif time.monotonic() > self._leave_at:
+            move_to_long_queue(change, part)
         else:
             self._ticket.renew_lease(change)
             change.set_progress(self._fraction)

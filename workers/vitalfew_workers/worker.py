@@ -22,6 +22,7 @@ class TicketWorker(Worker):
 
     def execute_job(self, job: Job, queue: Queue) -> None:
         ticket = Ticket(self.connection, job.args[0], job.id)
+        job.kwargs = {"short_only": len(self.queues) == 1}
         with suppress(TicketVoid):
             ticket.claim()
             super().execute_job(job, queue)
