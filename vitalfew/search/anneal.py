@@ -110,10 +110,8 @@ def anneal(
     for _ in range(proposals):
         width = fit_model(design, factor, chain.draft, size) if _propose(rules, chain) else -1
         chance = uniform(chain.stream)
-        if width >= 0 and (
-            chance < schedule.p_min
-            or factor.vectors[RSS, width] - rss <= -temperature * log(chance)
-        ):
+        rise = factor.vectors[RSS, width] - rss
+        if width >= 0 and (chance < schedule.p_min or rise <= -temperature * log(chance)):
             rss = factor.vectors[RSS, width]
             for at in range(size):
                 chain.model[at] = chain.draft[at]

@@ -1,9 +1,10 @@
 """Fits every model, on all cores, and keeps the best of each class for the posterior."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
-from vitalfew.plan import WALK_SHARE, Reporter
 from vitalfew.search.posterior import Beliefs, Scorer, classes
 from vitalfew.search.scan import Harvest, new_path, scan
 from vitalfew.search.space import Space
@@ -28,11 +29,9 @@ def model_seconds(space: Space, max_size: int) -> float:
     )
 
 
-def take_census(
-    space: Space, max_size: int, expected: float, reporter: Reporter
-) -> tuple[Beliefs, int]:
-    """The posterior, and the number of non-empty models. `expected` only paces the progress."""
-    shares = thread_count() if expected > _SCORE_ALL else 1
+def take_census(space: Space, max_size: int, fitted: Callable[[int], None]) -> tuple[Beliefs, int]:
+    """The posterior, and the number of non-empty models. `fitted` hears that number grow."""
+    shares = thread_count()
     design, rules = space.design, space.heredity.rules
     effort = int(_STEP_SECONDS / model_seconds(space, max_size)) + 1
     harvests = [_new_harvest(space, max_size) for _ in range(shares)]
@@ -42,8 +41,7 @@ def take_census(
         while not scan(design, rules, path, harvest, effort):
             if harvest.filled[0] >= len(harvest.rss) - space.n_terms - 1:
                 _thin(space, harvest)
-            fitted = sum(int(each.counts.sum()) for each in harvests)
-            reporter.progress(WALK_SHARE * min(fitted / max(expected, 1), 1))
+            fitted(sum(int(each.counts.sum()) for each in harvests))
 
     list(parallel_map(walk, range(shares)))
     counts = np.sum([harvest.counts for harvest in harvests], axis=0)
@@ -57,7 +55,7 @@ def take_census(
     if not rules.n_forced:
         counts[0, 0] = 1
         models = np.concatenate([np.full((1, max_size), -1, np.int32), models])
-    scored = Scorer(space, counts.astype(np.float64)).score(models, reporter)
+    scored = Scorer(space, counts.astype(np.float64), lambda: fitted(total)).score(models)
     return Beliefs(space, scored, "leading" if total > _SCORE_ALL else "exact"), total
 
 

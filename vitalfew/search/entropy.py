@@ -1,5 +1,7 @@
 """The entropy criterion: how much more often a model occurs in the good set than by chance."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import rel_entr
 
@@ -7,15 +9,27 @@ from vitalfew.arrays import Floats, Ids
 from vitalfew.search.counting import ModelCounter
 from vitalfew.search.frequent import Occurrences, count_holders
 
+_MODELS_PER_STEP = 20
 
-def entropies(
-    found: Occurrences, counter: ModelCounter, models: Ids, model_size: int
-) -> tuple[Floats, Floats]:
-    """Each model's frequency, and its entropy in bits: 0 unless it is more frequent than chance."""
-    holders = count_holders(found, models)
-    # The good models are themselves counted, so an estimate that falls short of them is raised.
-    containing = np.maximum(counter.containing(models, model_size), np.maximum(holders, 1))
-    population = max(counter.by_class(model_size)[model_size].sum(), found.n_models)
-    frequency, chance = holders / found.n_models, np.minimum(containing / population, 1)
-    nats = rel_entr(frequency, chance) + rel_entr(1 - frequency, 1 - chance)
-    return frequency, np.where(frequency > chance * (1 + 1e-9), nats / np.log(2), 0)
+
+class Entropy:
+    def __init__(
+        self, found: Occurrences, counter: ModelCounter, size: int, pause: Callable[[], None]
+    ) -> None:
+        self.found, self.counter, self.size, self.pause = found, counter, size, pause
+        # The good models exist, so an estimated count that falls short of them is raised.
+        self.population = max(counter.by_class(size)[size].sum(), found.n_models)
+
+    def of(self, models: Ids) -> tuple[Floats, Floats]:
+        """Each model's frequency, and its entropy in bits: 0 unless it is above chance."""
+        holders = count_holders(self.found, models)
+        containing = np.maximum(holders, 1.0)
+        for start in range(0, len(models), _MODELS_PER_STEP):
+            part = slice(start, start + _MODELS_PER_STEP)
+            counted = self.counter.containing(models[part], self.size)
+            containing[part] = np.maximum(containing[part], counted)
+            self.pause()
+        frequency = holders / self.found.n_models
+        chance = np.minimum(containing / self.population, 1)
+        nats = rel_entr(frequency, chance) + rel_entr(1 - frequency, 1 - chance)
+        return frequency, np.where(frequency > chance * (1 + 1e-9), nats / np.log(2), 0)

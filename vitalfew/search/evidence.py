@@ -1,66 +1,85 @@
 """The marginal likelihood of a model, under a separate prior on each term's effect β/σ.
 
+An effect is the root mean square of what a term adds to the response: for a ±1 column, its
+coefficient. The prior mixes two kinds of experiment. In one, a few modest effects of about equal
+size share the signal. In the other, effects have any size, but seldom one near 0.
+
 The flat-prior marginal likelihood is multiplied by each term's prior, convolved with the variance
-of its and summed over a grid of σ. An effect is the root mean square of what a term adds
-to the response, which for a ±1 column is its coefficient.
+of its estimate, and summed over a grid of σ.
 """
 
-from math import exp, lgamma, log, pi, sqrt
+from math import lgamma, log, pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ids
-from vitalfew.search.cholesky import (
-    COEFFICIENTS,
-    RSS,
-    VARIANCES,
-    Design,
-    Factor,
-    fit_and_estimate,
-)
+from vitalfew.arrays import Flags, Floats, Ids, Ints
+from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Design, Factor, fit_and_estimate
 from vitalfew.terms.rules import inlined_kernel, inner_kernel, lean_kernel, size_of
 
-_NODES = 12
-_TAIL_SHARE = 0.1
-_TAIL_SCALE = 6.0
+MODEST_SHARE = 0.65
+MODEST_SIGNAL = 4.5
+"""The squares of modest effects add up to about this."""
+MODEST_SPREAD = 0.2
+"""Their standard deviation, relative to their size."""
+MOMENT_SCALE = 4.0
+"""τ of the density b² N(b; 0, τ) / τ, for effects of any size."""
+TAIL_SHARE = 0.1
+TAIL_SCALE = 25.0
+"""c of the density that is proportional to (1 + b² / c)^(-3/4), for dominant and tiny effects."""
+
 _TAIL_NORM = 0.19068994
-"""1 / ∫ (1 + b²)^(-3/4) db."""
+_NODES = 12
+_ROOTS, _WEIGHTS, _MODEST, _ANY = range(4)
 
 
 class Prior(NamedTuple):
     n_runs: int
     degrees_of_freedom: int
-    spreads: Floats
-    """τ of the moment density, by the number of terms that are not forced."""
-    nodes: Floats
-    """The grid, as values of RSS / σ²."""
-    weights: Floats
-    products: Floats
-    """Scratch, so each thread needs its own prior."""
+    unit: float
+    """Multiplies the scales above, which are for 12 runs: larger studies look for smaller effects."""
+    grid: Floats
+    """Rows of √RSS / σ, of weights, and of scratch. Each thread needs its own."""
 
 
-def new_prior(n_runs: int, degrees_of_freedom: int, largest: int) -> Prior:
+def new_prior(n_runs: int, degrees_of_freedom: int) -> Prior:
+    # Most nodes have a larger σ than least squares finds, since selection shrinks the RSS.
     logs = np.sqrt(2 / degrees_of_freedom) * (2.8 - 1.3 * np.arange(_NODES))
     weights = np.exp(degrees_of_freedom / 2 * (logs - np.expm1(logs)))
-    spreads = np.full(largest + 1, 0.6)
-    nodes = degrees_of_freedom * np.exp(logs)
-    return Prior(n_runs, degrees_of_freedom, spreads, nodes, weights / weights.sum(), logs)
+    grid = np.zeros((4, _NODES))
+    grid[_ROOTS], grid[_WEIGHTS] = (
+        np.sqrt(degrees_of_freedom * np.exp(logs)),
+        weights / weights.sum(),
+    )
+    return Prior(n_runs, degrees_of_freedom, sqrt(12 / n_runs), grid)
 
 
 @inlined_kernel
-def _weigh_column(prior: Prior, spread: float, square: float, variance: float) -> None:
-    """Multiplies in the prior of an effect whose squared estimate is `square` × node."""
-    shrinkage = spread / (spread + variance)
-    peak = (1 - _TAIL_SHARE) * shrinkage / (spread * sqrt(2 * pi * (spread + variance)))
-    width = _TAIL_SCALE + variance
-    tail = _TAIL_SHARE * _TAIL_NORM / sqrt(width)
-    decay, ratio = -square / (2 * (spread + variance)), square / width
+def _bell(square: float) -> float:
+    """exp(-square / 2), to 0.1% out to 3 standard deviations, in a form that vectorises."""
+    step = square * (1 / 32)
+    value = 1 / (1 + step * (1 + step * (0.5 + step * (1 / 6))))
+    return (((value**2) ** 2) ** 2) ** 2
+
+
+@inlined_kernel
+def _weigh_column(prior: Prior, n_terms: int, effect: float, variance: float) -> None:
+    """Multiplies in the prior of an effect whose estimate is `effect` × √RSS / σ."""
+    grid, typical = prior.grid, sqrt(prior.unit * MODEST_SIGNAL / n_terms)
+    near = 1 / (variance + (MODEST_SPREAD * typical) ** 2)
+    wide = 1 / (variance + prior.unit * MOMENT_SCALE)
+    far = 1 / (variance + prior.unit * TAIL_SCALE)
+    shrinkage = 1 - variance * wide
+    modest_peak = 0.5 * sqrt(near / (2 * pi))
+    moment_peak = (1 - TAIL_SHARE) * wide * sqrt(wide / (2 * pi))
+    tail_peak = TAIL_SHARE * _TAIL_NORM * sqrt(far)
     for node in range(_NODES):
-        at = prior.nodes[node]
-        root = sqrt(1 + ratio * at)
-        moment = (shrinkage * square * at + variance) * exp(decay * at)
-        prior.products[node] *= peak * moment + tail / (root * sqrt(root))
+        size = effect * grid[_ROOTS, node]
+        modest = _bell((size - typical) ** 2 * near) + _bell((size + typical) ** 2 * near)
+        moment = (shrinkage * size**2 + variance) * _bell(size**2 * wide)
+        root = sqrt(1 + size**2 * far)
+        grid[_MODEST, node] *= modest_peak * modest
+        grid[_ANY, node] *= moment_peak * moment + tail_peak / (root * sqrt(root))
 
 
 @inner_kernel
@@ -69,44 +88,48 @@ def _weigh_category(prior: Prior, count: int, square: float, variance: float) ->
 
     Returns the log of the part that is the same at every node.
     """
-    width, power = (1 + variance) / count, (count + 1) / 2
-    first = 1 + square * prior.nodes[_NODES - 1] / width
+    grid, width, power = prior.grid, (2 * prior.unit + variance) / count, (count + 1) / 2
+    last = 1 + square * grid[_ROOTS, _NODES - 1] ** 2 / width
     for node in range(_NODES):
-        prior.products[node] *= ((1 + square * prior.nodes[node] / width) / first) ** -power
-    return lgamma(power) - power * log(pi * first) - count / 2 * log(width)
+        density = ((1 + square * grid[_ROOTS, node] ** 2 / width) / last) ** -power
+        grid[_MODEST, node] *= density
+        grid[_ANY, node] *= density
+    return lgamma(power) - power * log(pi * last) - count / 2 * log(width)
 
 
 @inlined_kernel
 def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, width: int) -> float:
-    size, rss, runs = size_of(model), factor.vectors[RSS, width], prior.n_runs
+    size, rss, runs, grid = size_of(model), factor.vectors[RSS, width], prior.n_runs, prior.grid
     free = 0
     for at in range(size):
         free += design.start[model[at] + 1] > design.start[model[at]]
     for node in range(_NODES):
-        prior.products[node] = prior.weights[node]
-    logs, scale, column = -prior.degrees_of_freedom / 2 * log(rss), 1.0, 0
+        grid[_MODEST, node] = MODEST_SHARE * grid[_WEIGHTS, node]
+        grid[_ANY, node] = (1 - MODEST_SHARE) * grid[_WEIGHTS, node]
+    logs, volume, column = -prior.degrees_of_freedom / 2 * log(rss), 1.0, 0
     for at in range(size):
         count = design.start[model[at] + 1] - design.start[model[at]]
         square = variance = 0.0
         for _ in range(count):
-            square += factor.vectors[COEFFICIENTS, column] ** 2 / (rss * runs)
-            variance += factor.vectors[VARIANCES, column] / runs
-            scale *= sqrt(factor.lower[column, column] * 2 * pi / runs)
+            square += factor.vectors[COEFFICIENTS, column] ** 2
+            variance += factor.vectors[VARIANCES, column]
+            volume *= factor.lower[column, column] * (2 * pi / runs)
             column += 1
-            if not 1e-100 < scale < 1e100:
-                logs, scale = logs + log(scale), 1.0
+            if not 1e-100 < volume < 1e100:
+                logs, volume = logs + log(volume) / 2, 1.0
         if count == 1:
-            _weigh_column(prior, prior.spreads[free], square, variance)
+            _weigh_column(prior, free, sqrt(square / (rss * runs)), variance / runs)
         elif count > 1:
-            logs += _weigh_category(prior, count, square, variance)
-        if prior.products[_NODES - 1] < 1e-100:
-            logs -= 100 * log(10)
+            logs += _weigh_category(prior, count, square / (rss * runs), variance / runs)
+        if grid[_ANY, _NODES - 1] < 1e-100 and grid[_MODEST, _NODES - 1] < 1e-100:
+            logs -= 50 * log(10)
             for node in range(_NODES):
-                prior.products[node] *= 1e100
+                grid[_MODEST, node] *= 1e50
+                grid[_ANY, node] *= 1e50
     total = 0.0
     for node in range(_NODES):
-        total += prior.products[node]
-    return logs + log(scale * total)
+        total += grid[_MODEST, node] + grid[_ANY, node]
+    return logs + log(sqrt(volume) * total)
 
 
 @lean_kernel
@@ -120,3 +143,11 @@ def score_models(
         if width >= 0:
             rss[row] = factor.vectors[RSS, width]
             evidence[row] = _log_evidence(design, factor, prior, models[row], width)
+
+
+@lean_kernel
+def classify(is_main: Flags, models: Ids, sizes: Ints, mains: Ints) -> None:
+    for row in range(len(models)):
+        sizes[row] = size_of(models[row])
+        for at in range(sizes[row]):
+            mains[row] += is_main[models[row, at]]

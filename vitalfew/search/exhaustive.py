@@ -52,7 +52,10 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         return self.space.setup_seconds + scanning + scoring
 
     def run(self, reporter: Reporter = SILENT) -> ExhaustiveResult:
-        beliefs, count = take_census(self.space, self.max_size, self.expected, reporter)
+        def fitted(count: int) -> None:
+            reporter.progress(count / max(self.expected, count, 1))
+
+        beliefs, count = take_census(self.space, self.max_size, fitted)
         costs = self._costs(beliefs)
         rows = beliefs.ranked(costs, self.spec.n_best)
         by_size = [

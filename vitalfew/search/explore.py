@@ -3,34 +3,30 @@
 import numpy as np
 
 from vitalfew.arrays import Ids
-from vitalfew.plan import WALK_SHARE, Reporter
 from vitalfew.search.neighbours import expand, new_finder, shrink
 from vitalfew.search.posterior import Scored, Scorer
 
 _SEEDS = 200
-_PER_ROUND = 16
+_PER_ROUND = 24
 _STEP_SECONDS = 0.1
-_NEGLIGIBLE = 9.0
+_CLOSE = 1.0
+_NEGLIGIBLE = 7.0
 """A model this far below the best, in log probability, leads to nothing that counts."""
 
 
-def explore(scorer: Scorer, good: Ids, extra: Ids, budget: int, reporter: Reporter) -> Scored:
+def explore(scorer: Scorer, good: Ids, budget: int) -> Scored:
     """Scores sub-models of the good set, then the neighbours of the best, round by round.
 
-    It ends once about `budget` models are scored and no neighbour beats the best of them. The
-    `extra` models are scored in any case.
+    It ends once about `budget` models are scored and no neighbour beats the best of them.
     """
-    space, max_size = scorer.space, scorer.max_size
-    room = 4 * budget + 400 * max_size**2 + len(extra) * max_size
-    widest = max(good.shape[1], max_size)
-    finder = new_finder(space.term_keys, scorer.log_prior, space.degrees_of_freedom, widest, room)
+    space, max_size, size = scorer.space, scorer.max_size, good.shape[1]
+    room = 4 * budget + 400 * max_size**2
+    finder = new_finder(space.term_keys, scorer.log_prior, space.degrees_of_freedom, size, room)
     arguments = space.design, scorer.factor, space.heredity.rules, finder
-
-    shrink(*arguments, extra)
-    for seeds in _in_steps(_seeds(good), 2 * widest * space.fit_seconds(widest)):
+    for seeds in _in_steps(_seeds(good), 2 * size * space.fit_seconds(size)):
         shrink(*arguments, seeds)
-        reporter.progress(WALK_SHARE)
-    scored = scorer.score(finder.found[: finder.counts[0]], reporter)
+        scorer.pause()
+    scored = scorer.score(finder.found[: finder.counts[0]])
 
     seconds = space.n_terms * space.fit_seconds(max_size)
     per_round = int(np.clip(_STEP_SECONDS / seconds, 1, _PER_ROUND))
@@ -41,11 +37,11 @@ def explore(scorer: Scorer, good: Ids, extra: Ids, budget: int, reporter: Report
         done = finder.counts[0]
         expand(*arguments, scored.models[rows])
         waiting[rows] = -np.inf
-        new = scorer.score(finder.found[done : finder.counts[0]], reporter)
-        scored, waiting = scored.joined(new), np.append(waiting, new.scores)
-        spent = done > budget or rounds * per_round * seconds > budget / 2000
+        new = scorer.score(finder.found[done : finder.counts[0]])
+        scored, waiting = scored.joined(new), np.concatenate([waiting, new.scores])
+        spent = len(waiting) > budget or rounds * per_round * seconds > budget / 2000
         rows = np.argpartition(-waiting, min(per_round, len(waiting)) - 1)[:per_round]
-        rows = rows[waiting[rows] >= scored.scores.max() - (1 if spent else _NEGLIGIBLE)]
+        rows = rows[waiting[rows] >= scored.scores.max() - (_CLOSE if spent else _NEGLIGIBLE)]
         if not len(rows) or (spent and waiting.max() < scored.scores.max()):
             break
     return scored

@@ -1,13 +1,13 @@
 """The good set: the best distinct models that the chains visited."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
-from vitalfew.plan import WALK_SHARE, ModelBatch, Reporter
-from vitalfew.schema.search import GoodModels, Raster
+from vitalfew.plan import ModelBatch
+from vitalfew.schema.search import GoodModels, Raster, TermPair
 from vitalfew.search.clusters import cluster_models
 from vitalfew.search.frequent import count_pairs
 from vitalfew.search.posterior import by_name
@@ -15,6 +15,7 @@ from vitalfew.search.space import Space
 
 _MOST_CONSIDERED = 10_000
 _VISITS_AT_ONCE = 50_000
+_LOW_BITS = (1 << 24) - 1
 _RASTER_ROWS = 500
 _LISTED_TERMS = 500
 _LISTED_PAIRS = 200
@@ -29,19 +30,21 @@ class GoodSet:
 
 
 def good_set(
-    space: Space, batches: Sequence[ModelBatch], count: int | None, reporter: Reporter
+    space: Space, batches: Sequence[ModelBatch], count: int | None, pause: Callable[[], None]
 ) -> GoodSet:
     most = count or _MOST_CONSIDERED
     models, rss = batches[0].terms[:0], np.empty(0)
     for group in _grouped(batches):
-        cutoff = rss[-1] if len(rss) == most else np.inf
-        masks = [(batch, batch.rss <= cutoff) for batch in group]
-        models = np.concatenate([models, *(b.terms.compress(mask, axis=0) for b, mask in masks)])
-        rss = np.concatenate([rss, *(batch.rss[mask] for batch, mask in masks)])
+        visits = np.concatenate([batch.rss for batch in group])
+        terms = np.concatenate([batch.terms for batch in group])
+        if len(rss) == most:
+            rows = np.flatnonzero(visits <= rss[-1])
+            terms, visits = terms.take(rows, axis=0), visits[rows]
+        models, rss = np.concatenate([models, terms]), np.concatenate([rss, visits])
         models, rss = _best_distinct(space, models, rss, most)
-        reporter.progress(WALK_SHARE)
+        pause()
     count = count or _natural_count(rss)
-    return GoodSet(models[:count], rss[:count])
+    return GoodSet(models[:count], np.sort(rss[:count]))
 
 
 def _grouped(batches: Sequence[ModelBatch]) -> Iterator[Sequence[ModelBatch]]:
@@ -59,7 +62,9 @@ def _best_distinct(space: Space, models: Ids, rss: Floats, most: int) -> tuple[I
     by_key = np.argsort(keys)
     keys = keys[by_key]
     distinct = by_key[np.append(True, keys[1:] != keys[:-1])]
-    best = distinct[np.argsort(rss[distinct], kind="stable")[:most]]
+    # RSS to 40 bits, then the place in key order: one quick sort, with ties in a fixed order.
+    packed = rss[distinct].view(np.int64) & ~_LOW_BITS | np.arange(len(distinct))
+    best = distinct[np.sort(packed)[:most] & _LOW_BITS]
     return models.take(best, axis=0), rss[best]
 
 
@@ -83,18 +88,18 @@ def describe(space: Space, good: GoodSet, n_clusters: int, seed: int) -> GoodMod
     )
 
 
-def _pairs(space: Space, models: Ids, frequencies: Floats) -> list[dict[str, object]]:
+def _pairs(space: Space, models: Ids, frequencies: Floats) -> list[TermPair]:
     common = np.sort(np.argsort(-frequencies, kind="stable")[:_LISTED_TERMS])
     places = np.full(space.n_terms, len(common), np.int32)
     places[common] = np.arange(len(common))
     counts = np.zeros((len(common) + 1, len(common) + 1), np.int64)
     count_pairs(places.take(models), counts)
     flat = counts[:-1, :-1].ravel()
-    pairs = np.flatnonzero(flat)
-    pairs = pairs[np.argsort(-flat[pairs] * len(flat) + pairs)[:_LISTED_PAIRS]]
+    pairs = np.flatnonzero(flat > 0)
+    pairs = np.sort(pairs - flat[pairs] * len(flat))[:_LISTED_PAIRS] % len(flat)
     firsts, seconds = (space.names(common[each].tolist()) for each in divmod(pairs, len(common)))
     return [
-        {"terms": (first, second), "frequency": share}
+        TermPair(terms=(first, second), frequency=share)
         for first, second, share in zip(
             firsts, seconds, (flat[pairs] / len(models)).tolist(), strict=True
         )

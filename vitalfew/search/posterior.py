@@ -1,5 +1,6 @@
 """Probabilities of models and of terms. Both searches hand their models to this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -7,16 +8,17 @@ from typing import Literal
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids, Ints
-from vitalfew.plan import WALK_SHARE, Reporter
 from vitalfew.schema.search import Posterior
 from vitalfew.search.cholesky import new_factor
-from vitalfew.search.evidence import new_prior, score_models
+from vitalfew.search.evidence import classify, new_prior, score_models
 from vitalfew.search.space import Space
 
 Source = Literal["exact", "leading", "search"]
 
 _LEAST_INCLUSION = 1e-4
 _PLAUSIBLE_NOTHING = 0.25
+_WEIGHT_OF_NOTHING = 1.2
+"""Beside 1 for each other size. It leaves four in five noise-only experiments with no selection."""
 
 
 @dataclass(frozen=True)
@@ -38,29 +40,27 @@ class Scored:
 
 def classes(space: Space, models: Ids) -> tuple[Ints, Ints]:
     """Each model's size and number of main effects."""
-    ones = np.ones(models.shape[1], np.int8)
-    kinds = np.append(space.heredity.rules.is_main, False).view(np.int8)
-    return (
-        ((models >= 0).view(np.int8) @ ones).astype(np.int64),
-        (kinds.take(models) @ ones).astype(np.int64),
-    )
+    sizes, mains = np.zeros((2, len(models)), np.int64)
+    classify(space.heredity.rules.is_main, models, sizes, mains)
+    return sizes, mains
 
 
 class Scorer:
     """The model prior is uniform over sizes, then over the number of main effects, then within."""
 
-    def __init__(self, space: Space, counts: Floats) -> None:
-        self.space = space
+    def __init__(self, space: Space, counts: Floats, pause: Callable[[], None]) -> None:
+        self.space, self.pause = space, pause
         self.max_size = len(counts) - 1
         per_size = np.maximum((counts > 0).sum(axis=1, keepdims=True), 1)
         # A class that an estimate has missed is taken for as small as any of its size.
         smallest = np.where(counts > 0, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
         filled = np.maximum(np.where(counts > 0, counts, smallest[:, None]), 1)
         self.log_prior: Floats = -np.log(filled * per_size)
+        self.log_prior[len(space.heredity.forced)] += np.log(_WEIGHT_OF_NOTHING)
         self.factor = new_factor(space.design)
-        self.prior = new_prior(space.n_runs, space.degrees_of_freedom, self.max_size)
+        self.prior = new_prior(space.n_runs, space.degrees_of_freedom)
 
-    def score(self, models: Ids, reporter: Reporter) -> Scored:
+    def score(self, models: Ids) -> Scored:
         rss, scores = np.empty((2, len(models)))
         step = max(1, int(0.03 / self.space.fit_seconds(self.max_size)))
         for start in range(0, len(models), step):
@@ -68,7 +68,7 @@ class Scorer:
             score_models(
                 self.space.design, self.factor, self.prior, models[part], rss[part], scores[part]
             )
-            reporter.progress(WALK_SHARE)
+            self.pause()
         scores += self.log_prior[classes(self.space, models)]
         kept = np.isfinite(scores)
         return (

@@ -1,24 +1,18 @@
 """Simulated annealing model search: visit many good oversized models, then see what they share."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
-from vitalfew.arrays import Ids, Ints
+from vitalfew.arrays import Ids
 from vitalfew.errors import InputError, LimitError
-from vitalfew.plan import WALK_SHARE, ChainedPlan, ModelBatch, Reporter, Task
-from vitalfew.schema.search import LARGEST_MODEL, SamsResult, SamsSpec
+from vitalfew.plan import ChainedPlan, ModelBatch, Reporter, Task
+from vitalfew.schema.search import LARGEST_MODEL, SamsModel, SamsResult, SamsSpec
 from vitalfew.search.anneal import Schedule, anneal, new_chain
-from vitalfew.search.census import take_census
 from vitalfew.search.cholesky import new_factor
-from vitalfew.search.counting import ModelCounter
 from vitalfew.search.draws import new_stream
-from vitalfew.search.entropy import entropies
-from vitalfew.search.explore import explore
-from vitalfew.search.frequent import Occurrences, most_frequent, occurrences
-from vitalfew.search.good_set import describe, good_set
-from vitalfew.search.posterior import Beliefs, Scorer
+from vitalfew.search.extraction import Extraction
+from vitalfew.search.good_set import describe
 from vitalfew.search.report import model_records, selection_fields
 from vitalfew.search.sizes import default_max_size, example_models, pilot_size, refuse_too_large
 from vitalfew.search.space import Space
@@ -26,9 +20,6 @@ from vitalfew.search.space import Space
 _OVERSIZE = 2
 _FIRST_BATCH, _FULL_BATCH = 250, 5000
 _STEP_SECONDS = 0.05
-_FREQUENT_PER_SIZE = 5
-_FEW_MODELS = 5000
-"""Up to this many models, scoring them all is as quick as searching among them."""
 
 
 class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
@@ -77,76 +68,20 @@ class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
             step += count
 
     def merge(self, batches: Sequence[ModelBatch], reporter: Reporter) -> SamsResult:
-        space, spec, notes = self.space, self.spec, []
-        good = good_set(space, batches, spec.n_good, reporter)
-        found = occurrences(good.models, space.n_terms)
-        frequent = np.empty((0, self.max_size), np.int32)
-        if spec.criterion == "entropy":
-            frequent, complete = most_frequent(
-                found,
-                space.heredity.rules,
-                self.max_size,
-                _FREQUENT_PER_SIZE,
-                lambda: reporter.progress(WALK_SHARE),
-            )
-            if not complete:
-                notes.append("The search for frequent models was cut short: lower 'max_size'.")
-        beliefs = self._beliefs(good.models, frequent, reporter)
-        rows = self._by_entropy(beliefs, found, frequent)
-        nothing = False
-        if not len(rows):
-            rows = beliefs.ranked(beliefs.costs, spec.n_best)
-            nothing = beliefs.favours_nothing(rows[0])
-            if spec.criterion == "entropy":
-                notes.append("No model is more frequent than chance, so the posterior ranks them.")
-        shares, bits = entropies(found, self._counter, beliefs.scored.models[rows], self.model_size)
+        found = Extraction(self.space, self.spec, self.max_size, batches, reporter)
+        rows, nothing = found.ranking()
+        records = model_records(found.beliefs, rows)
+        frequencies, entropies = found.entropies(rows)
         return SamsResult(
-            **selection_fields(beliefs, rows, nothing, self.task.seed, notes),
-            settings=spec.model_copy(update={"n_good": len(good.models)}),
+            **selection_fields(found.beliefs, rows, nothing, self.task.seed, found.notes),
+            settings=self.spec.model_copy(update={"n_good": len(found.good.models)}),
             models=[
-                {**record, "frequency": share, "entropy": entropy}
-                for record, share, entropy in zip(
-                    model_records(beliefs, rows), shares.tolist(), bits.tolist(), strict=True
-                )
+                SamsModel(**record, frequency=frequency, entropy=entropy)
+                for record, frequency, entropy in zip(records, frequencies, entropies, strict=True)
             ],
-            models_evaluated=spec.n_models,
-            good_models=describe(space, good, spec.n_clusters, self.task.seed),
+            models_evaluated=self.spec.n_models,
+            good_models=describe(self.space, found.good, self.spec.n_clusters, self.task.seed),
         )
-
-    @cached_property
-    def _counter(self) -> ModelCounter:
-        return ModelCounter(self.space.heredity)
-
-    def _beliefs(self, good: Ids, frequent: Ids, reporter: Reporter) -> Beliefs:
-        counts = self._counter.by_class(self.max_size)
-        if counts.sum() <= _FEW_MODELS:
-            return take_census(self.space, self.max_size, counts.sum(), _Merging(reporter))[0]
-        budget = int(np.clip(self.spec.n_models // 3, 3000, 30_000))
-        scored = explore(Scorer(self.space, counts), good, frequent, budget, reporter)
-        return Beliefs(self.space, scored, "search")
-
-    def _by_entropy(self, beliefs: Beliefs, found: Occurrences, frequent: Ids) -> Ints:
-        """The frequent models in order of entropy, or none if it is no guide."""
-        if not len(frequent):
-            return np.empty(0, np.int64)
-        rows = np.flatnonzero(
-            np.isin(self.space.keys(beliefs.scored.models), self.space.keys(frequent))
-        )
-        costs = np.zeros(len(beliefs.sizes))
-        costs[rows] = -entropies(
-            found, self._counter, beliefs.scored.models[rows], self.model_size
-        )[1]
-        return beliefs.ranked(costs, self.spec.n_best, rows) if costs.any() else rows[:0]
-
-
-class _Merging(Reporter):
-    """Holds the progress where the walks left it, and still lets a job be canceled."""
-
-    def __init__(self, outer: Reporter) -> None:
-        self.outer = outer
-
-    def progress(self, fraction: float) -> None:
-        self.outer.progress(WALK_SHARE)
 
 
 def _check_effort(task: Task, spec: SamsSpec) -> None:

@@ -1,0 +1,189 @@
+"""The simulation study of Wolters and Bingham, with our default added, on four laws.
+
+python -m benchmarks.study [TRUTHS [TRUTHS_ON_OTHER_LAWS [EXHAUSTIVE_TRUTHS_ON_PB20]]]
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+from scipy.special import stdtr
+
+from benchmarks.designs import (
+    PB12,
+    PB20,
+    Columns,
+    Law,
+    StudyDesign,
+    plackett_burman,
+    term_column,
+    true_effects,
+    with_response,
+)
+from benchmarks.timing import print_table
+from vitalfew.analysis import plan_analysis
+from vitalfew.plan import SILENT
+from vitalfew.schema.analysis import Analysis, parse
+from vitalfew.search.census import take_census
+from vitalfew.search.extraction import Extraction
+from vitalfew.search.report import information_criteria
+from vitalfew.tables.load import load_table
+from vitalfew.threads import single_threaded_blas
+
+SEED = 2011
+FIRST, SELECTED, EXACT = "Default: first model", "Default: `selected`", "Exhaustive: first model"
+OUTCOMES = ["Truth", "Underfitted", "Overfitted", "Partial", "Wrong"]
+SLIDES = {
+    12: {"Oracle": 62.8, "Hamada–Wu": 11.1, "SAMS with entropy": 43.3, "AICc": 7.2},
+    20: {"Oracle": 61.4, "Hamada–Wu": 2.0, "SAMS with entropy": 35.7, "AICc": 0.5},
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    truth: set[str]
+    picks: dict[str, set[str]]
+    probability: float
+    """What the default gives its first model."""
+
+
+def main(truths: int = 5000, other_truths: int = 5000, exhaustive_truths: int = 500) -> None:
+    with single_threaded_blas():
+        for design in (PB12, PB20):
+            cases = list(simulate(design, "paper", truths, exhaustive_truths))
+            print_outcomes(design, cases)
+            print_errors(design, cases)
+            print_calibration(design, cases)
+        rows = (
+            law_row(design, law, list(simulate(design, law, other_truths, 0)))
+            for design in (PB12, PB20)
+            for law in get_args(Law)[1:]
+        )
+        header = ["Design", "Law", "Truths", "SAMS with entropy", FIRST, SELECTED]
+        print_table("Truth found on the other laws (%)", header, rows)
+
+
+def simulate(design: StudyDesign, law: Law, count: int, exhaustive: int) -> Iterator[Case]:
+    random = np.random.default_rng([SEED, design.runs, get_args(Law).index(law)])
+    factors = plackett_burman(design.runs)
+    for index in range(count):
+        effects = true_effects(design, law, random)
+        data = with_response(factors, effects, 1, random)
+        picks, probability = sams_picks(design, data, seed=index)
+        if law == "paper":
+            picks["Oracle"] = oracle(data, list(effects))
+            picks |= greedy_picks(data)
+            if design is PB12 or index < exhaustive:
+                picks |= exhaustive_picks(design, data)
+        yield Case(set(effects), picks, probability)
+
+
+def _plan(data: Columns, seed: int = 0, **method: object) -> Any:
+    analysis = parse(Analysis, {"response": "y", "method": method, "seed": seed})
+    return plan_analysis(load_table(data), analysis)
+
+
+def sams_picks(design: StudyDesign, data: Columns, seed: int) -> tuple[dict[str, set[str]], float]:
+    """One walk serves both criteria."""
+    sizes = {"max_size": design.max_size, "model_size": design.model_size}
+    plan = _plan(data, seed, name="sams", **sizes)
+    batches = list(plan.walk(0))
+    spec = plan.spec.model_copy(update={"criterion": "entropy"})
+    found = Extraction(plan.space, spec, design.max_size, batches, SILENT)
+    by_entropy = found.beliefs.scored.models[found.ranking()[0][0]]
+    beliefs = Extraction(plan.space, plan.spec, design.max_size, batches, SILENT).beliefs
+    best = beliefs.ranked(beliefs.costs, 1)[0]
+    first = set(plan.space.names(beliefs.scored.models[best]))
+    picks = {
+        "SAMS with entropy": set(plan.space.names(by_entropy)),
+        FIRST: first,
+        SELECTED: set() if beliefs.favours_nothing(best) else first,
+    }
+    return picks, float(beliefs.probabilities[best])
+
+
+def exhaustive_picks(design: StudyDesign, data: Columns) -> dict[str, set[str]]:
+    plan = _plan(data, name="exhaustive", max_size=design.max_size)
+    beliefs, _ = take_census(plan.space, design.max_size, lambda _: None)
+    models = beliefs.scored.models
+    aicc = information_criteria(plan.space, models, beliefs.scored.rss)["aicc"]
+    return {
+        method: set(plan.space.names(models[beliefs.ranked(costs, 1)[0]]))
+        for method, costs in {"AICc": aicc, EXACT: beliefs.costs}.items()
+    }
+
+
+def greedy_picks(data: Columns) -> dict[str, set[str]]:
+    return {
+        "Hamada–Wu": set(_plan(data, name="stepwise", variant="hamada_wu").run().selected),
+        "LARS": set(_plan(data, name="lars").run().selected),
+    }
+
+
+def oracle(data: Columns, truth: list[str]) -> set[str]:
+    """Knows the true model, and keeps each term whose t test passes at 0.05 / size."""
+    x = np.column_stack([np.ones(len(data["y"])), *(term_column(data, term) for term in truth)])
+    inverse = np.linalg.pinv(x.T @ x)
+    coefficients = inverse @ x.T @ data["y"]
+    freedom = len(x) - x.shape[1]
+    variance = np.sum((data["y"] - x @ coefficients) ** 2) / freedom
+    p_values = 2 * stdtr(freedom, -np.abs(coefficients) / np.sqrt(variance * np.diag(inverse)))
+    return {term for term, p in zip(truth, p_values[1:], strict=True) if p < 0.05 / len(truth)}
+
+
+def outcome(truth: set[str], pick: set[str]) -> str:
+    if pick <= truth:
+        return "Truth" if pick == truth else "Underfitted"
+    return "Overfitted" if pick > truth else "Partial" if pick & truth else "Wrong"
+
+
+def _percent(flags: list[bool]) -> str:
+    return f"{100 * np.mean(flags):.1f}"
+
+
+def print_outcomes(design: StudyDesign, cases: list[Case]) -> None:
+    rows = []
+    for method in cases[0].picks:
+        seen = [outcome(case.truth, case.picks[method]) for case in cases if method in case.picks]
+        shares = [_percent([each == kind for each in seen]) for kind in OUTCOMES]
+        rows.append([method, len(seen), *shares, SLIDES[design.runs].get(method, "")])
+    header = ["Method", "Truths", *OUTCOMES, "Truth in the slides"]
+    print_table(f"PB{design.runs}, the paper's law: selected models (%)", header, rows)
+    same = [case.picks[FIRST] == case.picks[EXACT] for case in cases if EXACT in case.picks]
+    print(f"\nSAMS and the exhaustive search put the same model first in {_percent(same)}%.")
+
+
+def print_errors(design: StudyDesign, cases: list[Case]) -> None:
+    errors = defaultdict(list)
+    for case in cases:
+        for method, pick in case.picks.items():
+            errors[len(case.truth), method].append(len(pick ^ case.truth))
+    methods = list(cases[0].picks)
+    rows = (
+        [size, *(f"{np.mean(errors[size, m]):.2f}" if errors[size, m] else "" for m in methods)]
+        for size in range(1, design.max_size + 1)
+    )
+    print_table(f"PB{design.runs}: terms missed or added, on average", ["Size", *methods], rows)
+
+
+def print_calibration(design: StudyDesign, cases: list[Case]) -> None:
+    rows = []
+    for band in range(5):
+        own = [case for case in cases if min(int(5 * case.probability), 4) == band]
+        if own:
+            stated = f"{100 * np.mean([case.probability for case in own]):.1f}"
+            rows.append([stated, _percent([c.picks[FIRST] == c.truth for c in own]), len(own)])
+    header = ["Stated (%)", "Right (%)", "Truths"]
+    print_table(f"PB{design.runs}: the first model's probability", header, rows)
+
+
+def law_row(design: StudyDesign, law: Law, cases: list[Case]) -> list[object]:
+    shares = [_percent([c.picks[method] == c.truth for c in cases]) for method in cases[0].picks]
+    return [f"PB{design.runs}", law, len(cases), *shares]
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
