@@ -1,0 +1,100 @@
+"""Ranked p-values against the line of the false discovery rate."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from vitalfew.arrays import Floats
+from vitalfew.plots.lettering import label, labels
+from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, add_title, single_axes
+from vitalfew.schema.screening import FdrResult, VariableTest
+
+MOST_NAMED = 12
+SMALLEST_P = 1e-300
+_DECADES = (0, 1, 2, 3, 4, 6, 10, 20, 50, 100, 300)
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def ranked_tests(result: FdrResult) -> list[tuple[str, VariableTest]]:
+    """Best first, each with its label. A group that was tested as one appears once."""
+    as_one = result.n_discoveries < sum(test.selected for test in result.variables)
+    members: dict[object, list[VariableTest]] = {}
+    for test in sorted(result.variables, key=lambda test: test.p_value):
+        members.setdefault(
+            test.group if as_one and test.group is not None else test.name, []
+        ).append(test)
+    return [
+        (first.name + f" +{len(others)}" * bool(others), first)
+        for first, *others in members.values()
+    ]
+
+
+def draw_p_values(result: FdrResult) -> Figure:
+    names, tests = zip(*ranked_tests(result), strict=True)
+    ranks = np.arange(1, len(tests) + 1)
+    heights = _height(np.array([test.p_value for test in tests]))
+    selected = np.array([test.selected for test in tests])
+    figure, axes = single_axes(6.8, 4.2)
+    along = np.geomspace(0.85, len(tests) * 1.15, 100)
+    line = _height(along * result.line_slope)
+    axes.plot(along, line, color=ORANGE, label=f"FDR line, α = {result.settings.alpha:g}")
+    axes.plot(ranks[selected], heights[selected], "o", color=BLUE, markersize=5, label="selected")
+    others = ranks[~selected], heights[~selected]
+    axes.plot(
+        *others, "x", color=MUTED, markersize=3.5, label="not selected", rasterized=len(tests) > 500
+    )
+    _draw_scales(axes, len(tests), lowest=min(heights.min(), line.min()))
+    n_named = min(MOST_NAMED, max(int(selected.sum()), 3))
+    _name_points(axes, labels(names[:n_named]), heights)
+    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.12), ncols=3, borderaxespad=0)
+    subtitle = f"{len(result.selected_variables):,} of {len(result.variables):,} variables selected"
+    if len(tests) < len(result.variables):
+        subtitle += "; “+3” marks a group with three more members"
+    add_title(axes, f"Evidence of an effect on {label(result.response, 50)}", subtitle)
+    return figure
+
+
+def _height(p: Floats) -> Floats:
+    """Logarithmic near the line, and ever tighter below, so that 1e-200 squashes nothing."""
+    heights: Floats = -np.arcsinh(-np.log10(np.clip(p, SMALLEST_P, 1)) / 4)
+    return heights
+
+
+def _draw_scales(axes: Axes, n_tests: int, lowest: float) -> None:
+    axes.set(xscale="log", xlabel="Rank", ylabel="p-value")
+    ranks = [
+        step * 10**power for power in range(7) for step in ((1, 2, 5) if n_tests < 2000 else (1, 3))
+    ]
+    axes.set_xticks(ranks, [f"{rank:,}" for rank in ranks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    powers = [
+        f"{10.0**-k:g}" if k < 4 else "10⁻" + str(k).translate(_SUPERSCRIPTS) for k in _DECADES
+    ]
+    axes.set_yticks(_height(10.0 ** -np.array(_DECADES)), powers)
+    axes.set(xlim=(0.85, n_tests * 1.15), ylim=(lowest * 1.06 - 0.02, -0.03 * lowest + 0.01))
+    axes.grid()
+
+
+def _name_points(axes: Axes, names: list[str], heights: Floats) -> None:
+    """In a column at the right, each as near to its point's height as its neighbours allow."""
+    low, high = axes.get_ylim()
+    places = ((heights[: len(names)] - low) / (high - low)).tolist()
+    step = 0.048
+    for at in range(1, len(places)):
+        places[at] = max(places[at], places[at - 1] + step)
+    for at, name in enumerate(names):
+        axes.annotate(
+            name,
+            (at + 1, heights[at]),
+            (1.02, min(places[at], 0.98 - step * (len(names) - 1 - at))),
+            textcoords="axes fraction",
+            va="center",
+            arrowprops={
+                "arrowstyle": "-",
+                "color": GREY,
+                "lw": 0.5,
+                "relpos": (0, 0.5),
+                "shrinkB": 4,
+            },
+        )
