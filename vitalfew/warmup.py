@@ -8,6 +8,9 @@ from vitalfew.analysis import analyze
 from vitalfew.compiled import FIRST_RUN_NOTICE, on_first_compile
 
 REQUESTS: list[dict[str, Any]] = [
+    {"name": "fdr"},
+    {"name": "fdr", "test": "inverse"},
+    {"name": "cart"},
     {"name": "sams", "terms": "factorial", "heredity": "none", "criterion": "entropy"},
     {"name": "exhaustive"},
     {"name": "evaluate", "subsets": {"name": "stepwise"}, "folds": 2},

@@ -29,9 +29,18 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Ties:
+    share: float
+    """Of rows that repeat an earlier row's value."""
+    commonest: float
+    """The share of rows that have the commonest value."""
+
+
+@dataclass(frozen=True)
 class LinearModel:
     y: Floats
     robust: bool
+    ties: Ties
     effects: tuple[Effect, ...]
     basis: Floats
     """Orthonormal rows that span the intercept and the effects, in order."""
@@ -40,7 +49,9 @@ class LinearModel:
 
     @classmethod
     def empty(cls, y: Floats, robust: bool) -> "LinearModel":
-        return cls(y, robust, (), np.full((1, len(y)), len(y) ** -0.5), np.ones((1, 1)))
+        n, counts = len(y), np.unique(y, return_counts=True)[1]
+        ties = Ties(1 - len(counts) / n, counts.max() / n)
+        return cls(y, robust, ties, (), np.full((1, n), n**-0.5), np.ones((1, 1)))
 
     @property
     def df(self) -> int:
@@ -59,7 +70,8 @@ class LinearModel:
     def response(self) -> Floats:
         """`y` with its outliers pulled in towards the fit, as in Huber's M-estimate."""
         response, last_limit = self.y, np.inf
-        rank = int(0.8 * len(self.y))
+        # Where most responses are 0, say, the others are the data and not outliers.
+        rank = int((0.8 + 0.2 * self.ties.commonest) * len(self.y))
         for _ in range(12 if self.robust else 0):
             fitted = self.fitted(response)
             errors = self.y - fitted
@@ -99,7 +111,7 @@ class LinearModel:
         triangle[:old, :old] = self.triangle
         triangle[:, old:] = np.triu(basis @ columns.T, -old)
         effects = (*self.effects, replace(effect, columns=columns))
-        return LinearModel(self.y, self.robust, effects, basis, triangle)
+        return replace(self, effects=effects, basis=basis, triangle=triangle)
 
     def without(self, gone: Collection[Effect]) -> "LinearModel":
         if not gone:
@@ -110,28 +122,51 @@ class LinearModel:
                 q, r = qr_delete(q, r, start, len(effect.columns), "col", check_finite=False)
         effects = tuple(effect for effect in self.effects if effect not in gone)
         size = r.shape[1]
-        return LinearModel(self.y, self.robust, effects, np.ascontiguousarray(q.T[:size]), r[:size])
+        basis = np.ascontiguousarray(q.T[:size])
+        return replace(self, effects=effects, basis=basis, triangle=r[:size])
 
     def involving(self, variable: int) -> list[Effect]:
         return [effect for effect in self.effects if variable in effect.variables]
 
-    def p_to_add(self, columns: Floats, inflation: float = 1.0) -> float:
-        """Tests more columns. `inflation` is how much noisier their rows are than the average."""
+    def p_to_add(self, columns: Floats, partner: Floats | None = None) -> float:
+        """Tests more columns, which may be another variable's product with `partner`."""
         units = columns.copy()
-        units = units[: orthonormalize(units, self.basis).sum()]
+        units = units[: np.count_nonzero(orthonormalize(units, self.basis))]
         scores = units @ self.residual
-        gain = float(scores @ scores)
-        explained = gain / (gain + inflation * max(self.rss - gain, self.floor))
-        test = explained, len(units), self.df - len(units)
-        if self.robust:
-            return calibrated_tail(*test, scores @ units, self.residual)
-        return float(f_tail(*test))
+        gain, pattern = float(scores @ scores), scores @ units
+        explained = gain / max(self.rss, gain + self.floor)
+        df, df_left = len(units), self.df - len(units)
+        if not self.robust or gain == 0:
+            return float(f_tail(explained, df, df_left))
+        # If the rows that matter are noisier than the rest, they count as fewer rows.
+        noisier = _excess_noise(pattern, self.residual - pattern, self.floor)
+        if partner is not None:
+            noisier = max(noisier, _excess_noise(partner, self.residual, self.floor, margin=0))
+        tied = self.ties.share > 0.5
+        return calibrated_tail(explained, df, df_left / noisier, pattern, self.residual, tied)
 
     def p_to_keep(self) -> Floats:
         """The textbook test of each effect, given all the others."""
         parts = unique_parts(self.triangle, self.basis @ self.response, self.starts)
         gains = np.einsum("ij,ij->i", parts, parts)
         return f_tail(gains / (gains + self.rss), np.diff(self.starts), self.df)
+
+
+def _excess_noise(pattern: Floats, errors: Floats, floor: float, margin: float = 2) -> float:
+    """The errors' variance where `pattern` is large, over their mean variance.
+
+    It is 1 unless it is above 1 by `margin` standard errors.
+    """
+    weights, squares = pattern * pattern, errors * errors
+    total, n = squares.sum(), len(errors)
+    if total <= floor:
+        return 1.0
+    scale = n / (weights.sum() * total)
+    ratio = float(scale * (weights @ squares))
+    spread = (n * (weights @ weights) / weights.sum() ** 2 - 1) * (
+        squares @ squares / total**2 - 1 / n
+    )
+    return ratio if ratio > 1 + margin * abs(spread) ** 0.5 else 1.0
 
 
 def unique_parts(triangle: Floats, coordinates: Floats, starts: Ints) -> Floats:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc
+from scipy.special import betainc, chdtrc
 
 from vitalfew.arrays import Floats
 from vitalfew.screening.saddlepoint import saddlepoint
@@ -24,14 +24,15 @@ def f_tail(explained: ArrayLike, df: ArrayLike, df_left: ArrayLike) -> Floats:
 
 
 def calibrated_tail(
-    explained: float, df: int, df_left: int, fitted: Floats, noise: Floats
+    explained: float, df: int, df_left: float, fitted: Floats, noise: Floats, tied: bool = False
 ) -> float:
     """The F test, weakened to what reshuffling `noise` against the `fitted` pattern supports.
 
     The two differ when a few rows carry the pattern and the noise has a long tail. The result is
-    never below the textbook p-value.
+    never below the textbook p-value. Luck can fit `tied` values perfectly, as it cannot fit
+    continuous ones, so they get no more than the χ² tail of the score test.
     """
-    if df < 1 or df_left < 1:
+    if df < 1 or df_left <= 0:
         return 1.0
     z, w, u = saddlepoint(fitted, noise)
     if w == 0:
@@ -39,5 +40,6 @@ def calibrated_tail(
     # At the edge of the possible sums u falls to 0, and the tail rises to Chernoff's bound.
     correction = min(max(w / u, 1.0), max(w * math.sqrt(math.pi / 2), 1.0))
     supported = max(w**2 - 2 * math.log(correction), 0.0)
-    unexplained = max(1 - explained * min(supported / z**2, 1.0), _SMALLEST_SHARE)
-    return float(betainc(df_left / 2, df / 2, min(unexplained, 1.0)))
+    explained = min(explained, 1.0) * min(supported / z**2, 1.0)
+    tail = betainc(df_left / 2, df / 2, max(1 - explained, _SMALLEST_SHARE))
+    return float(max(tail, chdtrc(df, explained * (df + df_left))) if tied else tail)

@@ -11,7 +11,7 @@ from vitalfew.sample import Sample
 from vitalfew.screening.block_algebra import block_gains, orthonormalize, spline_block
 from vitalfew.screening.encoding import indicators, level_means
 from vitalfew.screening.evidence import categorical_flags
-from vitalfew.screening.linear_model import Effect, LinearModel
+from vitalfew.screening.linear_model import Effect
 from vitalfew.screening.standardize import standardized
 
 SHAPE_WIDTHS = np.array([1, 2, 5, 9])
@@ -130,9 +130,3 @@ class Factors:
             column[None],
             float(self.weights[own] * partners.weights[other]),
         )
-
-
-def noise_ratio(model: LinearModel, partner: Floats) -> float:
-    """How much noisier than average the rows are that a product with `partner` leans on."""
-    weighted = partner * model.residual
-    return max(1.0, len(partner) * float(weighted @ weighted) / model.rss)

@@ -1,13 +1,13 @@
 """Forward and backward selection within a pool of promising variables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from vitalfew.arrays import Floats
 from vitalfew.plan import Reporter
-from vitalfew.screening.conditional.blocks import Blocks, Factors, Library, noise_ratio
+from vitalfew.screening.conditional.blocks import Blocks, Factors, Library
 from vitalfew.screening.conditional.merit import chances, product_merits, shape_merits
 from vitalfew.screening.linear_model import Effect, LinearModel
 
@@ -62,7 +62,7 @@ def prune(model: LinearModel, p: int, reporter: Reporter) -> LinearModel:
     """Drops the weakest effect until each of the rest has earned its place."""
     while model.effects:
         reporter.progress(0)
-        weakness = model.p_to_keep() * list(_chances_in_order(model, p))
+        weakness = model.p_to_keep() * _chances_in_order(model, p)
         if weakness.max() < _entry_level(model):
             break
         model = model.without([model.effects[weakness.argmax()]])
@@ -71,7 +71,18 @@ def prune(model: LinearModel, p: int, reporter: Reporter) -> LinearModel:
 
 def model_cost(model: LinearModel, p: int) -> float:
     """What finding the model's effects is worth, in log-likelihood."""
-    return sum(map(math.log, _chances_in_order(model, p))) + len(model.basis)
+    extra_columns = len(model.basis) - len(model.effects)
+    orderings = math.lgamma(len(model.variables) + 1)
+    return float(np.log(_chances_in_order(model, p)).sum()) - orderings + extra_columns
+
+
+def unsupported(model: LinearModel, p: int) -> dict[Effect, float]:
+    """The effects that have not earned their place, and how many like each had a chance."""
+    rivals = _chances_in_order(model, p)
+    # With few rows, one lucky effect takes most of the noise away, and flatters all the others.
+    level = _entry_level(model) * min(1.0, len(model.y) / 60) ** 2.5
+    weak = np.flatnonzero(model.p_to_keep() * rivals >= level)
+    return {model.effects[index]: rivals[index] for index in weak}
 
 
 def partner_variables(model: LinearModel, nominees: Sequence[int]) -> list[int]:
@@ -104,8 +115,7 @@ def _best_offer(model: LinearModel, offers: list[Offer], p: int) -> tuple[float,
     for estimate, effect, partner in sorted(offers, key=lambda offer: -offer[0]):
         if best[0] > min(estimate - 1, _CLEAR_MERIT):
             break
-        inflation = 1.0 if partner is None else noise_ratio(model, partner)
-        p_value = max(model.p_to_add(effect.columns, inflation), 1e-300)
+        p_value = max(model.p_to_add(effect.columns, partner), 1e-300)
         merit = -math.log(p_value * chances(effect, model.variables, p))
         if merit > best[0]:
             best = merit, effect
@@ -124,8 +134,10 @@ def _entry_level(model: LinearModel) -> float:
     return max(_ENTRY_LEVEL, 0.05 * len(model.variables))
 
 
-def _chances_in_order(model: LinearModel, p: int) -> Iterator[float]:
+def _chances_in_order(model: LinearModel, p: int) -> Floats:
     known: set[int] = set()
+    counts = []
     for effect in model.effects:
-        yield chances(effect, known, p)
+        counts.append(chances(effect, known, p))
         known.update(effect.variables)
+    return np.array(counts)

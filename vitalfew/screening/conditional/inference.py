@@ -1,12 +1,16 @@
 """From the sparse model to a p-value for every variable, and the groups that share one."""
 
+import math
+
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrSpec
-from vitalfew.screening.conditional.blocks import Library, noise_ratio
+from vitalfew.screening.conditional.blocks import Library
+from vitalfew.screening.conditional.groups import settle_groups
+from vitalfew.screening.conditional.growth import unsupported
 from vitalfew.screening.conditional.merit import partner_choices
 from vitalfew.screening.conditional.search import Search, find_model
 from vitalfew.screening.conditional.stand_ins import RELATED, find_rivals, stand_ins
@@ -37,7 +41,13 @@ def conditional_evidence(
             break
         model = model.without(model.involving(masked))
     leaders = selected[np.argsort(p_values[selected], kind="stable")].tolist()
-    groups = _groups(model, library, leaders, spec.alpha, idle)
+    circles = []
+    for leader, rivals in zip(leaders, find_rivals(library, leaders, idle), strict=True):
+        holding = model
+        if len(rivals) and leader not in model.variables:
+            holding = model.plus(_best_shape(model, library, leader)[1])
+        circles.append([leader, *stand_ins(holding, library, leader, rivals, spec.alpha, idle)])
+    groups = settle_groups(circles, p_values, variables, spec)
     notes = [_LOG_NOTE] if search.scale.logarithmic else []
     return Evidence(p_values, groups, _curved_terms(model, library), notes=notes)
 
@@ -57,20 +67,40 @@ def _outsiders_p_values(
 
 
 def _insiders_p_value(model: LinearModel, library: Library, variable: int) -> float:
-    """The best of its shapes and its products, each given the rest of the model."""
-    own = model.involving(variable)
-    shapes = [effect for effect in own if len(effect.variables) == 1]
-    p_value = _best_shape(model.without(shapes), library, variable)[0]
+    """The best of its shapes and its products, each given a model that does not rest on it."""
+    p, own = len(library.variables), model.involving(variable)
+    p_value = min(
+        _best_shape(rest, library, variable)[0] * price for rest, price in _rests(model, own, p)
+    )
     known = {j for effect in model.effects if effect not in own for j in effect.variables}
     for effect in own:
-        if effect not in shapes:
+        if len(effect.variables) == 2:
             side = 1 - effect.variables.index(variable)
-            partner, reduced = effect.variables[side], model.without([effect])
-            inflation = noise_ratio(reduced, library.factor(partner, effect.positions[side]))
-            choices = partner_choices(partner in known, len(known), len(library.variables))
-            tail = reduced.p_to_add(effect.columns, inflation)
+            partner = library.factor(effect.variables[side], effect.positions[side])
+            tail = min(
+                rest.p_to_add(effect.columns, partner) * price
+                for rest, price in _rests(model, [effect], p)
+            )
+            choices = partner_choices(effect.variables[side] in known, len(known), p)
             p_value = min(p_value, tail * choices / effect.weight)
-    return p_value
+    return min(p_value, 1.0)
+
+
+def _rests(model: LinearModel, gone: list[Effect], p: int) -> list[tuple[LinearModel, float]]:
+    """Models to test `gone` against, and what to multiply that test's p-value by.
+
+    Effects that stand only with its help were chosen to flatter it. Either they go too, or the
+    test pays for all the other choices that there were.
+    """
+    rest = standing = model.without(gone)
+    choices: list[float] = []
+    while weak := unsupported(standing, p):
+        standing = standing.without(weak)
+        choices += weak.values()
+    if not choices:
+        return [(rest, 1.0)]
+    log_price = sum(map(math.log, choices)) - math.lgamma(len(choices) + 1)
+    return [(standing, 1.0), (rest, math.exp(min(max(log_price, 0) + 1, 700)))]
 
 
 def _best_shape(model: LinearModel, library: Library, variable: int) -> tuple[float, Effect]:
@@ -93,26 +123,6 @@ def _masked(model: LinearModel, library: Library, p_values: Floats, selected: In
     lines = library.lines(missed)
     related = missed[(np.abs(lines @ lines.T) > RELATED).sum(axis=1) > 1]
     return int(related[p_values[related].argmax()]) if len(related) else None
-
-
-def _groups(
-    model: LinearModel, library: Library, leaders: list[int], alpha: float, reporter: Reporter
-) -> list[list[int]]:
-    """Each leader with its stand-ins. Groups that share a member are one, under the first leader."""
-    groups: list[list[int]] = []
-    for leader, rivals in zip(leaders, find_rivals(library, leaders, reporter), strict=True):
-        reporter.progress(0)
-        holding = model
-        if len(rivals) and leader not in model.variables:
-            holding = model.plus(_best_shape(model, library, leader)[1])
-        found = stand_ins(holding, library, leader, rivals, alpha) if len(rivals) else []
-        members = {leader, *found}
-        touching = [group for group in groups if not members.isdisjoint(group)]
-        groups = [group for group in groups if members.isdisjoint(group)]
-        merged = members.union(*touching)
-        first = next(variable for variable in leaders if variable in merged)
-        groups.append([first, *sorted(merged - {first})])
-    return [group for group in groups if len(group) > 1]
 
 
 def _curved_terms(model: LinearModel, library: Library) -> list[Term]:

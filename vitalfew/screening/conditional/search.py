@@ -4,19 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vitalfew.arrays import Floats
 from vitalfew.plan import Reporter
-from vitalfew.screening.coefficients import coefficient_evidence, count_coefficients
 from vitalfew.screening.conditional.blocks import Library
-from vitalfew.screening.conditional.growth import grow, model_cost, partner_variables, prune, room
+from vitalfew.screening.conditional.crowds import crowded_model
+from vitalfew.screening.conditional.growth import grow, model_cost, partner_variables
 from vitalfew.screening.conditional.scales import Scale, candidate_scales
 from vitalfew.screening.conditional.survey import Survey, nominate, promising, survey
 from vitalfew.screening.evidence import Stage
 from vitalfew.screening.linear_model import LinearModel
 
 _MOST_ROUNDS = 6
-_FULL_FIT_COST = 1e9
-"""A linear fit of all variables suggests where to start while n p² is under this."""
+_WELL_EXPLAINED = 0.03
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,7 @@ def find_model(library: Library, robust: bool, reporter: Reporter) -> Search:
     """Alternates a survey of all variables with selection among the best of them."""
     idle = Stage(reporter, 0)
     starts = [
-        _round(scale, _start(library, scale.y, robust, idle), library, idle)
-        for scale in candidate_scales(library.sample.y, robust)
+        _begin(scale, library, robust, idle) for scale in candidate_scales(library.sample.y, robust)
     ]
     search = min(starts, key=lambda start: _misfit(start, len(library.variables)))
     for done in range(1, _MOST_ROUNDS):
@@ -51,26 +48,21 @@ def _round(scale: Scale, model: LinearModel, library: Library, reporter: Reporte
     return Search(scale, grown, found, settled=grown.effects == model.effects)
 
 
-def _start(library: Library, y: Floats, robust: bool, reporter: Reporter) -> LinearModel:
-    """Where rows allow, a fit of all variables shows effects that hide one another one by one."""
-    model = LinearModel.empty(y, robust)
-    n, columns = library.n, count_coefficients(library.sample)
-    if columns > n - 10 or n * columns**2 > _FULL_FIT_COST:
-        return model
-    sample = replace(library.sample, y=y)
-    p_values = coefficient_evidence(sample, library.variables, robust, reporter).p_values
-    ranked = np.argsort(p_values, kind="stable")
-    level = 0.05 * np.arange(1, len(ranked) + 1) / len(library.variables)
-    for variable in ranked[p_values[ranked] < level]:
-        effect = library.blocks(np.array([variable]), 2).effect(0, 0)
-        if len(effect.columns) <= room(model):
-            model = model.plus(effect)
-        reporter.progress(0)
-    return prune(model, len(library.variables), reporter)
+def _begin(scale: Scale, library: Library, robust: bool, reporter: Reporter) -> Search:
+    """The first round, from nothing and, if that leaves much unexplained, from a joint fit."""
+    empty = LinearModel.empty(scale.y, robust)
+    searches = [_round(scale, empty, library, reporter)]
+    found = searches[0].model
+    if found.rss > _WELL_EXPLAINED * empty.rss:
+        crowd = crowded_model(empty, library, reporter)
+        if len(set(crowd.variables) - set(found.variables)) > 1:
+            searches.append(_round(scale, crowd, library, reporter))
+    return min(searches, key=lambda search: _misfit(search, len(library.variables)))
 
 
 def _misfit(search: Search, p: int) -> float:
     """Minus the log-likelihood of the untransformed response, with Laplace errors and a penalty."""
     model = search.model
-    error = max(np.abs(model.y - model.fitted(model.response)).mean(), 1e-12)
-    return float(len(model.y) * np.log(error) - search.scale.log_jacobian + model_cost(model, p))
+    n = len(model.y)
+    error = np.abs(model.y - model.fitted(model.response)).mean() * np.sqrt(n / model.df)
+    return float(n * np.log(max(error, 1e-12)) - search.scale.log_jacobian + model_cost(model, p))

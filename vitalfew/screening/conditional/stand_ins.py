@@ -33,7 +33,12 @@ def find_rivals(library: Library, leaders: list[int], reporter: Reporter) -> lis
 
 
 def stand_ins(
-    model: LinearModel, library: Library, leader: int, rivals: Ints, alpha: float
+    model: LinearModel,
+    library: Library,
+    leader: int,
+    rivals: Ints,
+    alpha: float,
+    reporter: Reporter,
 ) -> list[int]:
     """The rivals beside which `leader`, a variable of the model, is no longer needed.
 
@@ -41,13 +46,16 @@ def stand_ins(
     a confidence set for the cause.
     """
     effects = model.involving(leader)
+    if not len(rivals) or not effects:
+        return []
     reduced = replace(model.without(effects), y=model.response, robust=False)
     df = reduced.df - model.df
     alone = float(f_tail(1 - model.rss / reduced.rss, df, model.df))
-    level = max(alpha / 25, 0.3 * np.sqrt(alone))
+    level = max(alpha / 60, 0.2 * np.sqrt(alone))
     found: list[int] = []
     size = max(1, min(_RIVALS_AT_ONCE, 1_000_000 // (library.n * df)))
     for start in range(0, len(rivals), size):
+        reporter.progress(0)
         batch = rivals[start : start + size]
         substitutes = [_substitute(library, effects, leader, rival) for rival in batch.tolist()]
         blocks = Blocks(batch, np.ones(len(batch), dtype=bool), substitutes)

@@ -1,0 +1,85 @@
+"""A start for responses with so many effects that each drowns in the others' variance.
+
+Forward selection cannot begin there, but a fit of all variables at once can rank them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import cholesky, qr, solve_triangular
+from scipy.special import betaln, gammaln
+
+from vitalfew.arrays import Floats, Ints
+from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.plan import Reporter
+from vitalfew.schema.screening import FdrSpec
+from vitalfew.screening.coefficients import coefficient_evidence, count_coefficients
+from vitalfew.screening.conditional.blocks import Library
+from vitalfew.screening.conditional.growth import room
+from vitalfew.screening.linear_model import LinearModel
+from vitalfew.screening.step_up import step_up
+
+_FULL_FIT_COST = 2e9
+"""The most n p² for a least-squares fit of all variables."""
+_SPARSE_FIT_COST = 3e8
+"""The most n² p for a sparse one."""
+_SWEEPS = 14
+_LENIENT = FdrSpec.model_construct(alpha=0.3)
+
+
+def crowded_model(empty: LinearModel, library: Library, reporter: Reporter) -> LinearModel:
+    """The lines that a joint fit picks out, to be pruned. It is `empty` if none beats chance."""
+    model = empty
+    for variable in _crowd(empty, library, reporter):
+        effect = library.blocks(np.array([variable]), 2).effect(0, 0)
+        if len(effect.columns) <= room(model):
+            model = model.plus(effect)
+        reporter.progress(0)
+    return model
+
+
+def _crowd(empty: LinearModel, library: Library, reporter: Reporter) -> Ints:
+    n, p = library.n, len(library.variables)
+    columns = count_coefficients(library.sample)
+    crowd = library.variables[:0]
+    if columns + 10 < n and n * columns**2 <= _FULL_FIT_COST:
+        sample = replace(library.sample, y=empty.response)
+        p_values = coefficient_evidence(sample, library.variables, False, reporter).p_values
+        ranked = library.variables[np.argsort(p_values[library.variables], kind="stable")]
+        crowd = ranked[: step_up(p_values[ranked], _LENIENT).selected.sum()]
+    if n < 2 * columns and n**2 * max(n, p) <= _SPARSE_FIT_COST:
+        sizes = _sparse_fit(library.lines(library.variables), empty.residual, reporter)
+        ranked = library.variables[np.argsort(-sizes, kind="stable")][: room(empty)]
+        crowd = max(crowd, ranked[: _best_count(empty, library, ranked)], key=len)
+    return crowd
+
+
+def _sparse_fit(lines: Floats, y: Floats, reporter: Reporter) -> Floats:
+    """Each coefficient's variance, by the fixed point of sparse Bayesian learning."""
+    n = len(y)
+    variances = np.full(len(lines), float(y @ y) / len(lines))
+    noise = 0.003 * float(y @ y) / n
+    for _ in range(_SWEEPS):
+        # Variables whose variance has faded stay out, which makes later sweeps cheap.
+        alive = np.flatnonzero(variances > 1e-3 * variances.max())
+        kept = lines[alive]
+        factor = cholesky((kept.T * variances[alive]) @ kept + noise * np.eye(n), lower=True)
+        whitened = solve_triangular(factor, np.vstack([kept, y]).T, lower=True).T
+        lengths = np.einsum("ij,ij->i", whitened[:-1], whitened[:-1])
+        variances[alive] *= np.abs(whitened[:-1] @ whitened[-1]) / np.sqrt(lengths + 1e-300)
+        reporter.progress(0)
+    return variances
+
+
+def _best_count(empty: LinearModel, library: Library, ranked: Ints) -> int:
+    """How many leading variables fit most improbably well, given all subsets of that size."""
+    if not len(ranked):
+        return 0
+    q, _ = qr(library.lines(ranked).T, mode="economic")
+    left = np.maximum(1 - np.cumsum((empty.residual @ q) ** 2) / empty.rss, RSS_FLOOR)
+    p, k = len(library.variables), np.arange(1, len(ranked) + 1)
+    df = empty.df - k
+    surprise = betaln(df / 2, k / 2) + np.log(df / 2) - df / 2 * np.log(left)
+    surprise -= (k / 2 - 1) * np.log(np.maximum(1 - left, k / empty.df))
+    subsets = gammaln(p + 1) - gammaln(k + 1) - gammaln(p - k + 1)
+    return int(np.argmax(np.append(0, surprise - subsets - k)))

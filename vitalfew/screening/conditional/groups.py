@@ -1,0 +1,29 @@
+"""Turns discoveries and their stand-ins into groups that do not overlap."""
+
+import numpy as np
+
+from vitalfew.arrays import Floats, Ints
+from vitalfew.schema.screening import FdrSpec
+from vitalfew.screening.step_up import step_up
+
+_HIGHEST_PRICE = 5
+
+
+def settle_groups(
+    circles: list[list[int]], p_values: Floats, variables: Ints, spec: FdrSpec
+) -> list[list[int]]:
+    """The groups, each led by its best variable. Raises `p_values` to match.
+
+    Each circle is a variable and then its stand-ins. A false group misleads about several
+    variables, so its p-value is multiplied by its size, up to a limit.
+    """
+    for leader, *others in circles:
+        p_values[leader] = min(1.0, p_values[leader] * min(1 + len(others), _HIGHEST_PRICE))
+    selected = set(variables[step_up(p_values[variables], spec).selected].tolist())
+    groups: list[set[int]] = []
+    for circle in circles:
+        if circle[0] in selected:
+            touching = [group for group in groups if not group.isdisjoint(circle)]
+            groups = [group for group in groups if group.isdisjoint(circle)]
+            groups.append(set(circle).union(*touching))
+    return [sorted(group, key=lambda j: (p_values[j], j)) for group in groups if len(group) > 1]
