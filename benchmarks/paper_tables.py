@@ -37,7 +37,7 @@ FLEET: Methods = {
         for label, settings in {
             "3 tree groups": {"test": "tree_groups", "n_groups": 3},
             "4 tree groups": {"test": "tree_groups", "n_groups": 4},
-            "inverse": {"test": "inverse"},
+            "inverse": {"test": "inverse", "n_groups": 3},
         }.items()
         for p_values in ("textbook", "calibrated")
     },

@@ -75,6 +75,21 @@ def test_the_default_seldom_selects_from_noise(n, p):
     assert np.count_nonzero(sizes) <= 11
 
 
+@pytest.mark.parametrize("name", ["stepwise", "lars"])
+def test_sparse_columns_that_single_out_an_outlier_are_not_selected(name):
+    tables = [
+        scenarios.pure_noise(seed, 80, 100, scenarios.sparse_binary, "log-normal").columns()
+        for seed in range(40)
+    ]
+    method = {"name": name, "terms": "main"}
+    assert sum(bool(analyze(table, "y", method).selected) for table in tables) <= 5
+
+
+def test_a_response_too_small_to_square_is_refused():
+    with pytest.raises(InputError, match="rescale"):
+        stepwise({"a": [1, 2, 4], "y": [1e-200, 3e-200, 2e-200]})
+
+
 def test_the_default_penalty_is_a_bonferroni_t_test():
     problem = scenarios.pure_noise(1, 30, 8)
     p_value = min(stats.pearsonr(column, problem.y).pvalue for column in problem.x) * 8

@@ -185,6 +185,7 @@ def test_any_small_table_gives_scores(seed, n, p, levels):
         ({"folds": 3}, "not both"),
         ({"data": {"a": [1, 2, 4], "y": [3, 1, 2]}, "validation": None}, "3 rows cannot"),
         ({"metamodel": "linear", "degree": 2}, "for the 'mars' metamodel"),
+        ({"data": DESIGN | {"x2": DESIGN["x2"] * 1e-200}}, "'x2' are too large or too small"),
         ({"random_size": 31}, "at most 30"),
     ],
 )

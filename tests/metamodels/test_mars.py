@@ -79,6 +79,12 @@ def test_finds_a_pair_with_no_main_effects_among_many_variables():
     assert validation_r2(problem.x, problem.y, 400) > 0.97
 
 
+def test_finds_a_pure_interaction_in_a_full_factorial():
+    x = np.indices([2] * 5).reshape(5, -1) * 2.0 - 1
+    y = x[1] * x[3]
+    assert rss([term_column(term, x) for term in fit(x, y)], y) < 1e-20
+
+
 @pytest.mark.parametrize("degree", [1, 2, 3])
 def test_keeps_to_degree_and_max_terms(degree):
     x = np.random.default_rng(2).random((4, 300))

@@ -8,9 +8,11 @@ from typing import Literal
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.errors import InputError, LimitError, listed, quoted
-from vitalfew.metamodels.fitting import DEGREE, MAX_TERMS, fit_linear, fit_mars
+from vitalfew.errors import InputError, listed, quoted
+from vitalfew.metamodels.empty_cells import empty_cell_remarks
+from vitalfew.metamodels.fitting import fit_linear, fit_mars
 from vitalfew.metamodels.prediction import predict
+from vitalfew.metamodels.request import check_fixed, check_scales, count_cells, distinct, resolved
 from vitalfew.metamodels.validation import (
     as_table,
     draw_folds,
@@ -25,8 +27,6 @@ from vitalfew.schema.evaluation import EvaluateResult, EvaluateSpec, Subset, Sub
 from vitalfew.schema.metamodel import Metamodel
 from vitalfew.threads import parallel_map
 
-_DEFAULT_FOLDS = 5
-_MARS_DEFAULTS = {"degree": DEGREE, "max_terms": MAX_TERMS}
 _QUICK_TO_COPY = 1_000_000
 """Cells over all folds. Past this, only the first fold's selections are checked on submission."""
 
@@ -52,14 +52,15 @@ class _Share(Reporter):
 
 class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
     def __init__(self, task: Task, spec: EvaluateSpec) -> None:
-        super().__init__(task, _resolved(task, spec))
+        super().__init__(task, resolved(task, spec))
         sample, random = task.sample, np.random.default_rng(task.seed)
         self.shuffled = [sample.names[index] for index in random.permutation(len(sample.names))]
         self.folds = draw_folds(sample, self.spec.folds, random) if self.spec.folds else []
         self.y = sample.y if task.validation is None else holdout_response(sample, task.validation)
-        self.cells = _count_cells(task)
+        self.cells = count_cells(task)
+        check_scales(sample, self.spec.degree or 1)
         for subset in self.spec.subsets:
-            _check_fixed(task, subset)
+            check_fixed(task, subset)
         self.selection_seconds = self._plan_selections(sample, "")
         quick = sample.x.size * len(self.folds) <= _QUICK_TO_COPY
         for fold in self.folds if quick else self.folds[:1]:
@@ -97,7 +98,7 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
             predictions[:, fold] = [predict(fit.metamodel, held_out) for fit in fits]
             fold_sizes[:, at] = [len(fit.variables) for fit in fits]
         return EvaluateResult(
-            **sample.account(self.task.seed, self._notes(), _filled_cells(sample)),
+            **sample.account(self.task.seed, self._notes(), empty_cell_remarks(sample, "no level")),
             settings=self.spec.model_copy(update={"random_size": random_size}),
             validation="cross_validation" if self.folds else "holdout",
             validation_rows=int(np.isfinite(self.y).sum()),
@@ -155,7 +156,7 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
         names = [str(subset.name) for subset in self.spec.subsets]
         kinds: list[Kind] = ["selected" if s.method else "fixed" for s in self.spec.subsets]
         return list(
-            zip(_distinct([*names, "all", "random"]), [*kinds, "all", "random"], strict=True)
+            zip(distinct([*names, "all", "random"]), [*kinds, "all", "random"], strict=True)
         )
 
     def _score(
@@ -186,70 +187,3 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
                 "relative to the response's mean absolute value."
             )
         return notes
-
-
-def _resolved(task: Task, spec: EvaluateSpec) -> EvaluateSpec:
-    is_mars, cross_validates = spec.metamodel == "mars", task.validation is None
-    if not is_mars and (spec.degree or spec.max_terms):
-        raise InputError("'degree' and 'max_terms' are for the 'mars' metamodel: remove them.")
-    if spec.folds and not cross_validates:
-        raise InputError("Give 'folds' or validation data, not both.")
-    if (spec.random_size or 0) > len(task.sample.names):
-        raise InputError(f"'random_size' must be at most {len(task.sample.names)}, the predictors.")
-    defaults = dict(_MARS_DEFAULTS) if is_mars else {}
-    if cross_validates:
-        defaults["folds"] = min(_DEFAULT_FOLDS, len(task.sample.y))
-    names = _distinct([s.name or (s.method.name if s.method else "fixed") for s in spec.subsets])
-    named = [s.model_copy(update={"name": n}) for s, n in zip(spec.subsets, names, strict=True)]
-    given = {setting: getattr(spec, setting) or default for setting, default in defaults.items()}
-    return spec.model_copy(update=given | {"subsets": named})
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """Numbers the repeats: `fdr`, `fdr 2`."""
-    taken: list[str] = []
-    for name in names:
-        spellings = [name, *(f"{name} {count + 2}" for count in range(len(names)))]
-        taken.append(next(spelling for spelling in spellings if spelling not in taken))
-    return taken
-
-
-def _check_fixed(task: Task, subset: Subset) -> None:
-    if subset.variables is None:
-        return
-    sample = task.sample
-    constant = {name for name, reason in sample.dropped_columns.items() if reason == "constant"}
-    if unknown := set(subset.variables) - set(sample.names) - constant:
-        raise InputError(
-            f"Subset {quoted(subset.name)} lists {listed(sorted(unknown))}, but the predictors are "
-            f"{listed(sample.names)}. A method is written as {{'name': 'fdr'}}."
-        )
-    if task.validation is None:
-        raise InputError(
-            f"Subset {quoted(subset.name)} is a fixed list, which needs validation data: if it was "
-            "chosen on these rows, cross-validation would flatter it. Give validation data, or "
-            "name the method that selects it."
-        )
-
-
-def _count_cells(task: Task) -> int:
-    """The size of the table once each level has a column of its own."""
-    sample = task.sample
-    widths = {name: len(labels) for name, labels in sample.levels.items() if name in sample.names}
-    cells = (len(sample.names) + sum(widths.values()) - len(widths)) * len(sample.y)
-    if cells > task.limits.max_cells and widths:
-        raise LimitError(
-            f"With a column per level the table has {cells:,} cells, and the limit is "
-            f"{task.limits.max_cells:,}. Ignore {quoted(max(widths, key=widths.__getitem__))}, "
-            "which has the most levels."
-        )
-    return cells
-
-
-def _filled_cells(sample: Sample) -> dict[str, str]:
-    counts = np.isnan(sample.x).sum(axis=1)
-    return {
-        name: f"{count} empty, taken as {'no level' if name in sample.levels else 'the mean'}"
-        for name, count in zip(sample.names, counts, strict=True)
-        if count
-    }

@@ -18,6 +18,7 @@ _PATIENCE = 3
 """Steps in a row that may fail to improve the criterion before the forward pass stops."""
 _KNOT_PRICE = 6
 """How far a knot must lower n·ln(RSS) for a pair of hinges to be preferred to a line."""
+_LARGE_TABLE = 100_000
 _ALL_PAIRS = 2000
 """The most variables whose products are all tried when the forward pass stalls."""
 
@@ -82,8 +83,9 @@ class _ForwardPass:
     def run(self) -> None:
         best, failures = self._score(), 0
         while len(self.terms) < self.max_terms and failures < _PATIENCE:
-            if self.fit.rss <= RSS_FLOOR * self.fit.total or not self._step(failures > 0):
+            if self.fit.rss <= RSS_FLOOR * self.fit.total:
                 return
+            self._step(thorough=failures > 0)
             if self._score() >= best and not failures:
                 self._add_hidden_product()
             score = self._score()
@@ -92,13 +94,10 @@ class _ForwardPass:
     def _score(self) -> float:
         return _criterion(self.terms, self.fit.rss, *self.x.shape)
 
-    def _step(self, thorough: bool) -> bool:
+    def _step(self, thorough: bool) -> None:
         if self.parents:
             self._review(next(iter(self.parents)))
-        # A sweep of all variables costs the same for one new column as for a full set of lanes.
-        if thorough or not self.root.absorbed or self.fit.size - self.root.absorbed >= LANES - 1:
-            self._update(self.root)
-            self.leaders = self.search.leaders(self.root, np.flatnonzero(self.used))
+        self._renew_root(thorough)
         parents = {(): self.leaders} | self.parents
         for parent in parents.values() if thorough else [self.leaders]:
             self._update(parent)
@@ -109,14 +108,21 @@ class _ForwardPass:
             offers[term] = self._offer(term, parents[term])
         worth, variable, bends = offers[term]
         if worth == -math.inf:
-            return False
+            return
         if bends:
             knot = self.search.best_knot(parents[term].column, variable)
             pieces = [Piece(variable, "above", knot), Piece(variable, "below", knot)]
         else:
             pieces = [self._line(variable)]
-        added = [self._add((*term, piece)) for piece in pieces]
-        return any(added)
+        for piece in pieces:
+            self._add((*term, piece))
+
+    def _renew_root(self, thorough: bool) -> None:
+        """In a large table, waits for a full set of lanes, and follows the leaders meanwhile."""
+        due = not self.root.absorbed or self.fit.size - self.root.absorbed >= LANES - 1
+        if due or thorough or self.x.size < _LARGE_TABLE:
+            self._update(self.root)
+            self.leaders = self.search.leaders(self.root, np.flatnonzero(self.used))
 
     def _review(self, term: Term) -> None:
         """Renews a parent's scores and shortlist out of turn, since gains can also grow."""
@@ -159,17 +165,16 @@ class _ForwardPass:
         switch = ((values == low) | (values == high)).all()
         return Piece(variable, "linear", float(low if switch else values.mean()))
 
-    def _add(self, term: Term) -> bool:
+    def _add(self, term: Term) -> None:
         column = term_column(term, self.x)
         column /= np.abs(column).max() or 1
         if not self.fit.add(column):
-            return False
+            return
         self.terms.append(term)
         self.columns.append(column)
         self.used[[piece.variable for piece in term]] = True
         if len(term) < min(self.degree, len(self.x)):
             self._follow(term, column)
-        return True
 
     def _follow(self, term: Term, column: Floats) -> None:
         others = np.delete(np.arange(len(self.x)), [piece.variable for piece in term])

@@ -13,7 +13,7 @@ Penalty = Annotated[float, Field(ge=0, le=1e6), Numeric] | Literal["aic", "bic"]
 class GreedySpec(TermSettings, MethodSpec):
     max_size: Count | None = None
     """The most terms in a model, forced ones included. Default: as many as the rows allow;
-    for `hamada_wu`, a third of the rows."""
+    for `hamada_wu`, a third of the rows, up to 20, besides the forced terms."""
     penalty: Penalty | None = None
     """The k in n·ln(RSS/n) + k·coefficients, as in R's `step`: `aic` is 2 and `bic` is ln n.
     Default: a penalty set by `alpha`, which allows for the number of candidates and of rows."""

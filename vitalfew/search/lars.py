@@ -15,6 +15,7 @@ from vitalfew.metamodels.least_squares import RSS_FLOOR
 from vitalfew.plan import SILENT, Reporter
 from vitalfew.schema.greedy import LarsResult, LarsSpec
 from vitalfew.search.greedy.criterion import Visit
+from vitalfew.search.greedy.flukes import drop_flukes
 from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import BETTER, TIE, Stepper
 from vitalfew.search.greedy.plan import GreedyPlan
@@ -42,6 +43,8 @@ class LarsPlan(GreedyPlan[LarsSpec, LarsResult]):
         # The path never lets go of a term, though later ones may have made it needless.
         nothing = np.zeros(len(stepper.space.blocks), np.bool_)
         final = [path[best], *stepper.descend(path[best], nothing)][-1]
+        if self.spec.alpha is not None:
+            final = [final, *drop_flukes(stepper, final, self.spec.alpha)][-1]
         return LarsResult(**self.fields(stepper.space, path, final), correlations=correlations)
 
 

@@ -5,18 +5,21 @@ import numpy as np
 from vitalfew.plan import SILENT, Reporter, Task
 from vitalfew.schema.greedy import StepwiseResult, StepwiseSpec
 from vitalfew.search.greedy.criterion import Visit
+from vitalfew.search.greedy.flukes import drop_flukes
 from vitalfew.search.greedy.moves import Stepper
 from vitalfew.search.greedy.plan import GreedyPlan
 from vitalfew.search.hamada_wu import hamada_wu
 
 _LOOK_AHEAD = 25
+_MOST_SCREENED = 20
+"""Hamada and Wu's tests ignore the number of candidates, so among many only size stops them."""
 
 
 class StepwisePlan(GreedyPlan[StepwiseSpec, StepwiseResult]):
     def __init__(self, task: Task, spec: StepwiseSpec) -> None:
         self.alternates = spec.variant == "hamada_wu"
         terms = spec.terms or ("quadratic" if self.alternates else "main")
-        size_cap = len(task.sample.y) // 3 if self.alternates else None
+        size_cap = min(len(task.sample.y) // 3, _MOST_SCREENED) if self.alternates else None
         super().__init__(task, spec.model_copy(update={"terms": terms}), size_cap)
 
     @property
@@ -31,8 +34,11 @@ class StepwisePlan(GreedyPlan[StepwiseSpec, StepwiseResult]):
         start = self.first_model(stepper)
         if self.alternates:
             path = hamada_wu(stepper, start)
+        elif self.spec.alpha is None:
+            path = _forward_backward(stepper, start, look_ahead=0)
         else:
-            path = _forward_backward(stepper, start, 0 if self.spec.alpha is None else _LOOK_AHEAD)
+            path = _forward_backward(stepper, start, _LOOK_AHEAD)
+            path += drop_flukes(stepper, path[-1], self.spec.alpha)
         return StepwiseResult(**self.fields(stepper.space, path, path[-1]))
 
 

@@ -56,15 +56,17 @@ class Model:
         last = np.where(space.widths > 0, space.starts[1:], 0)
         return np.append(0, gains)[last], np.append(0, ranks)[last]
 
-    def losses(self) -> dict[int, float]:
-        """For each block that brought columns to the model, the rise in RSS if it were dropped."""
+    def unique_parts(self) -> dict[int, Floats]:
+        """What the fit would lose without each block, in the coordinates of its basis."""
         ranks = {block: rank for block, rank in self.ranks.items() if rank}
+        if not ranks:
+            return {}
         parts = unique_parts(
             self._measure().take(self._rows, axis=1),
             self.fit.basis[1:] @ self.fit.deviations,
             np.cumsum([0, *ranks.values()]),
         )
-        return dict(zip(ranks, np.vecdot(parts, parts).tolist(), strict=True))
+        return dict(zip(ranks, parts, strict=True))
 
     def _measure(self) -> Floats:
         """The product of each of the model's orthonormal columns with each candidate column."""

@@ -89,9 +89,10 @@ class Stepper:
         rss, floor = model.fit.residual @ model.fit.residual, RSS_FLOOR * model.fit.total
         prices = {rank: self.criterion.price(_less(present, rank)) for rank in set(present)}
         most = {rank: self.criterion.rss_at(bar - price) for rank, price in prices.items()}
+        losses = {block: part.dot(part) for block, part in model.unique_parts().items()}
         moves = [
             _Move(self.criterion.misfit(max(rss + loss, floor)) + prices[model.ranks[block]], block)
-            for block, loss in model.losses().items()
+            for block, loss in losses.items()
             if block not in self.criterion.forced and rss + loss < most[model.ranks[block]]
         ]
         for move in sorted(moves):

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from vitalfew.errors import InputError, LimitError, listed
+from vitalfew.errors import InputError, LimitError, listed, quoted
+from vitalfew.metamodels.empty_cells import empty_cell_remarks
 from vitalfew.plan import Plan, Reporter, ResultType, Task
 from vitalfew.schema.greedy import GreedySpec, Step
 from vitalfew.search.greedy.criterion import Criterion, Visit, by_f_test, per_coefficient
@@ -30,6 +31,8 @@ class GreedyPlan(Plan[SpecType, ResultType]):
         """`size_cap` is the default number of terms besides the forced ones."""
         if spec.penalty is not None and spec.alpha is not None:
             raise InputError("Give 'penalty' or 'alpha', not both.")
+        if np.ptp(task.sample.y) < 1e-140:
+            raise InputError(f"{quoted(task.sample.response)} is too small to square: rescale it.")
         self.n_rows = len(task.sample.y)
         self.coding = Coding(task.sample)
         self.heredity = read_heredity(self.coding, spec, task.limits)
@@ -85,7 +88,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
         selected = sorted(space.terms_of(final.blocks))
         groups = sorted(space.aliases(final.blocks))
         kept = [terms[term] for term in set(selected).union(*groups)]
-        return sample.account(self.task.seed, [], _filled_cells(self.task)) | {
+        return sample.account(self.task.seed, [], empty_cell_remarks(sample)) | {
             "settings": self.spec,
             "selected": [names[term] for term in selected],
             "selected_variables": variable_names(kept, sample.names),
@@ -141,11 +144,3 @@ def _step(space: Space, before: Visit, after: Visit) -> Step:
         r2=max(0, 1 - after.rss / space.total),
         criterion=after.criterion,
     )
-
-
-def _filled_cells(task: Task) -> dict[str, str]:
-    counts = np.isnan(task.sample.x).sum(axis=1)
-    return {
-        task.sample.names[index]: f"{counts[index]} empty, taken as the mean"
-        for index in np.flatnonzero(counts)
-    }
