@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
+from vitalfew.search.counting import ModelCounter
 from vitalfew.search.posterior import Beliefs, Scorer, classes
 from vitalfew.search.scan import Harvest, new_path, scan
 from vitalfew.search.space import Space
@@ -55,7 +56,10 @@ def take_census(space: Space, max_size: int, fitted: Callable[[int], None]) -> t
     if not rules.n_forced:
         counts[0, 0] = 1
         models = np.concatenate([np.full((1, max_size), -1, np.int32), models])
-    scored = Scorer(space, counts.astype(np.float64), lambda: fitted(total)).score(models)
+    # The same prior as SAMS where it can be counted. An estimate would vary with column order.
+    counter = ModelCounter(space.heredity)
+    populations = counter.by_class(max_size) if counter.exact else counts.astype(np.float64)
+    scored = Scorer(space, populations, lambda: fitted(total)).score(models)
     return Beliefs(space, scored, "leading" if total > _SCORE_ALL else "exact"), total
 
 

@@ -24,7 +24,7 @@ from vitalfew.terms.rules import (
     size_of,
 )
 
-_WORK = 1_000_000
+_WORK = 400_000
 """Terms to look at for one estimate."""
 
 

@@ -20,7 +20,7 @@ from vitalfew.terms.rules import inlined_kernel, inner_kernel, lean_kernel, size
 MODEST_SHARE = 0.65
 MODEST_SIGNAL = 4.5
 """The squares of modest effects add up to about this."""
-MODEST_SPREAD = 0.2
+MODEST_SPREAD = 0.25
 """Their standard deviation, relative to their size."""
 MOMENT_SCALE = 4.0
 """τ of the density b² N(b; 0, τ) / τ, for effects of any size."""
@@ -37,7 +37,7 @@ class Prior(NamedTuple):
     n_runs: int
     degrees_of_freedom: int
     unit: float
-    """Multiplies the scales above, which are for 12 runs: larger studies look for smaller effects."""
+    """Multiplies the scales above, which are for 12 runs: larger studies seek smaller effects."""
     grid: Floats
     """Rows of √RSS / σ, of weights, and of scratch. Each thread needs its own."""
 

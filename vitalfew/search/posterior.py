@@ -17,7 +17,7 @@ Source = Literal["exact", "leading", "search"]
 
 _LEAST_INCLUSION = 1e-4
 _PLAUSIBLE_NOTHING = 0.25
-_WEIGHT_OF_NOTHING = 1.2
+_WEIGHT_OF_NOTHING = 1.1
 """Beside 1 for each other size. It leaves four in five noise-only experiments with no selection."""
 
 
