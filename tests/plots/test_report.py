@@ -48,7 +48,6 @@ def test_a_report_gives_the_equation_and_what_was_dropped():
     ("name", "case", "start"),
     [
         ("sams", "plain", "The most probable model of y has B, E, B:G and E:I (R² = 0.9"),
-        ("exhaustive", "noise", "No term has a clear effect on y. The probability that nothing"),
         ("fdr", "plain", "2 of 7 variables are selected for y: B and E. On average, at most 5%"),
         ("fdr", "noise", "No variable, of 7 tested, shows an effect on y"),
         ("cart", "plain", "A regression tree for y gives importance to"),
@@ -59,6 +58,15 @@ def test_a_report_gives_the_equation_and_what_was_dropped():
 )
 def test_the_verdict_gives_the_answer_first(result_of, name, case, start):
     assert verdict(result_of(name, case)).startswith(start)
+
+
+def test_the_verdict_says_when_nothing_is_active():
+    data = {"A": [-1, 1] * 4, "B": [-1, -1, 1, 1] * 2, "y": [1, 2, 3, 4, 4, 3, 2, 1]}
+    result = analyze(data, "y", {"name": "exhaustive"})
+    assert verdict(result).startswith(
+        "No term has a clear effect on y. The probability that nothing is active is "
+        + percent(result.posterior.nothing_active)
+    )
 
 
 def test_the_verdict_counts_aliases_together():

@@ -142,6 +142,13 @@ def test_a_second_output_of_a_hypercube_is_refused():
         sample(named(x, rng) | {"cost": np.exp(x[:, 0] + x[:, 1] + x[:, 2])})
 
 
+def test_a_hypercube_of_eight_runs_is_not_refused():
+    rng = np.random.default_rng(1)
+    for n_continuous in (1, 2, 3):
+        x = np.c_[CUBE[:8, 1:], hypercube(rng, 8, n_continuous)]
+        assert not sample(named(x, rng)).dropped_columns
+
+
 def ordinary_inputs(rng, n):
     cube, coded = hypercube(rng, n, 6), np.resize(CUBE, (n, 4))
     yield np.c_[cube, coded[:, 2:]]
@@ -153,6 +160,7 @@ def ordinary_inputs(rng, n):
     yield np.c_[rng.random((n, 12)) < 0.5, rng.normal(size=(n, 2))]
     yield np.c_[coded, rng.permutation(n)]
     yield np.c_[coded, np.resize(2 ** np.arange(8), n)]
+    yield np.c_[rng.random((n, 3)), coded[:, 2:]]
     yield rng.normal(size=(n, 5))
     yield STAR * [5, 0.1, 20, 1] + 100
 

@@ -41,6 +41,8 @@ FORMS = {
     "padded titles": "Trial,,,\nYear,2024,,\n,,,\n" + CLEAN,
     "comments": "# made by a simulator\n# " + CLEAN,
     "units": f"{HEADER}\n,mm,,%\n{BODY}",
+    "units in words": f"{HEADER}\ncoded,microns,kind,percent\n{BODY}",
+    "comment among the runs": CLEAN.replace("\n1,1200", "\n# restarted\n1,1200"),
     "title and units": f"Trial\n{HEADER}\n[-],[mm],[-],[kg/h]\n{BODY}",
     "empty rows": "\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},\n" for line in CLEAN.splitlines()),

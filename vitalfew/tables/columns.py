@@ -70,7 +70,7 @@ class _Column:
             return False
         raise self._fault(
             self.words[self.word_of_row[is_text.argmax()]],
-            "is not a number, as most of the column is. Correct it; or, if it marks an empty "
+            "is not a number, but the column holds numbers. Correct it; or, if it marks an empty "
             "cell, give it in the option `missing`; or, if the column holds labels, name the "
             "column in the option `text`.",
         )

@@ -22,6 +22,7 @@ SMALLEST_BLOCK = 1 << 11
 """Below this, NumPy's overhead outweighs its speed."""
 
 _HEAD_BYTES = 1 << 17
+_WINDOW = 1 << 12
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE_START = re.compile(rb"\S[^\r\n]{0,1000}")
 _QUOTED = re.compile(r'"[^"]*("|$)')
@@ -96,8 +97,11 @@ class _Text:
         return head
 
     def line_end(self, position: int) -> int:
-        found = _LINE_END.search(self.content, position, self.end)
-        return found.end() if found else self.end
+        for start in range(position, self.end, _WINDOW):  # `find` is far quicker than a pattern
+            ends = [self.content.find(end, start, start + _WINDOW) for end in b"\r\n"]
+            if found := [at for at in ends if at >= 0]:
+                return min(found) + 1 + self.content.startswith(b"\r\n", min(found))
+        return self.end
 
     def line_of(self, origin: int) -> int:
         lf, cr, both = (self.content.count(end, 0, origin) for end in (b"\n", b"\r", b"\r\n"))

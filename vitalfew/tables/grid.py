@@ -20,7 +20,7 @@ from vitalfew.tables.spelling import guess_mark, tidy
 from vitalfew.tables.table import Table
 
 _BATCH_CELLS = 1000
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|median|average|avg|sd|std?\.? ?dev\.?):?")
 
 
 def is_blank(row: Sequence[object]) -> bool:
@@ -77,6 +77,8 @@ class Grid:
         self._remarks: list[int] = []
 
     def add_row(self, origin: int, row: Sequence[object]) -> None:
+        if isinstance(row[0], str) and row[0].startswith("# ") and len(row) == 1 < self.width:
+            return  # a comment
         if len(row) < self.n_named or not is_blank(row[self.width :]):
             if not is_blank(row[1:]) or " " not in as_text(row[0]).strip():
                 raise self._ragged(origin, len(row))

@@ -16,7 +16,10 @@ _COLUMNS_JUDGED = 40
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-–—]|.{0,8}[%°/²³·].{0,8}|deg ?\w*|rpm|min|hrs?|h|sec|days?|hours?|ppm|psi|bar"
     r"|units?|[kmcnµμuMG]?(?:g|m|s|l|Pa|Hz|mol|Wh)|[kmµμM][LVAWNJM]"
+    r"|(?i:(?:kelvin|celsius|degree|percent|second|minute|met(?:er|re)|lit(?:er|re)|gram|volt)s?)"
 )
+_UNIT_LETTERS = frozenset("ACFJKLMNVW")
+"""Any one of them may as well be a factor's name."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class _Rows:
         if len(names) < max(2, self.span - 1, len(units)) or len(set(names)) < len(names):
             return False
         unlike_names = len(set(units)) < len(names) or any(map(_UNIT.fullmatch, units))
-        return self.may_be_units(lower) and unlike_names
+        return self.may_be_units(lower) and (unlike_names or _UNIT_LETTERS.issuperset(units))
 
     def ends_in_name(self, row: int) -> bool:
         """For spectra, whose names are wavelengths up to that of the response."""

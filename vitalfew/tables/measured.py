@@ -42,13 +42,17 @@ def measured_columns(
 
 
 def _beside_factorial(table: Table, varied: list[int], factors: list[int]) -> list[int]:
-    if len(varied) > min(len(factors) + 1, _COLUMNS_EXAMINED):
+    # Responses are written after the factors, so elsewhere it takes more factors to be sure.
+    most = len(factors) + 1 if factors and varied[0] > factors[0] else len(factors) // 2
+    if len(varied) > min(most, _COLUMNS_EXAMINED):
         return []
     if not _is_factorial(table.values[factors[:_COLUMNS_EXAMINED]]):
         return []
     spread = [at for at in varied if _is_evenly_spread(table.values[at])]
-    if len(spread) > 1 and len(varied) > len(spread):  # a Latin hypercube with some factors
+    if len(spread) > 1:  # a Latin hypercube with some factors
         return []
+    if spread and table.n_rows < 16 and not _is_exactly_spread(table.values[spread[0]]):
+        spread = []  # a few measurements often look even by chance
     return [at for at in varied if at not in spread and not _is_replicated(table.values[at])]
 
 
@@ -92,7 +96,14 @@ def _is_evenly_spread(column: Floats) -> bool:
     if n < 2 or values[0] == values[-1]:
         return False
     gaps = (values - values[0]) / (values[-1] - values[0]) - np.arange(n) / (n - 1)
-    return bool(np.abs(gaps).max() <= (max(1 / (n - 1), 0.3 / math.sqrt(n)) if n >= 10 else 0.02))
+    return bool(np.abs(gaps).max() <= max(1 / (n - 1), 0.3 / math.sqrt(n)))
+
+
+def _is_exactly_spread(column: Floats) -> bool:
+    """In equal steps, or with one value in each n-th of the unit interval."""
+    values = np.sort(column[~np.isnan(column)])
+    steps, strata = np.diff(values), np.floor(values * len(values))
+    return bool(np.ptp(steps) <= 0.05 * steps.mean() or (strata == np.arange(len(values))).all())
 
 
 def _after_hypercube(table: Table, varied: list[int]) -> list[int]:
