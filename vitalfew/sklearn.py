@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -21,11 +21,12 @@ from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, listed
 from vitalfew.metamodels import predict
 from vitalfew.metamodels.equation import as_metamodel
-from vitalfew.sample import FEWEST_ROWS, Sample
+from vitalfew.plan import Plan
+from vitalfew.sample import FEWEST_ROWS
 from vitalfew.schema.analysis import Analysis, parse
+from vitalfew.search.sams import SamsPlan
 from vitalfew.tables.load import load_table
 from vitalfew.tables.table import Table
-from vitalfew.terms.term import parse_term
 from vitalfew.threads import single_threaded_blas
 
 RandomState = int | np.random.RandomState | None
@@ -37,8 +38,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     categorical: Sequence[str | int] | None
     random_state: RandomState
 
-    def _analyze(self, method: str, X: Any, y: Any) -> Sample:
-        """Sets `result_`, and returns what it was fitted to."""
+    def _analyze(self, method: str, X: Any, y: Any) -> Plan[Any, Any]:
+        """Sets `result_`, and returns the plan that gave it."""
         table = self._table(X, reset=True)
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
@@ -59,7 +60,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         with single_threaded_blas():
             plan = plan_analysis(data, parse(Analysis, request))
             self.result_: Any = plan.run()
-        return plan.task.sample
+        return plan
 
     def _table(self, X: Any, reset: bool) -> Table:
         """A data frame may hold text. An array holds numbers."""
@@ -207,14 +208,13 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        sample = self._analyze("sams", X, y)
+        space = cast(SamsPlan, self._analyze("sams", X, y)).space
         self.terms_ = self.result_.selected
         self.support_ = self._support()
         self.coefficients_ = self.result_.fit.coefficients
         self.intercept_ = self.result_.fit.intercept
-        sample = sample.complete_rows()
-        positions = {name: index for index, name in enumerate(sample.names)}
-        self._equation = as_metamodel(sample, [parse_term(term, positions) for term in self.terms_])
+        by_name = dict(zip(space.heredity.names, space.heredity.terms, strict=True))
+        self._equation = as_metamodel(space.sample, [by_name[name] for name in self.terms_])
         return self
 
     def predict(self, X: Any) -> Floats:

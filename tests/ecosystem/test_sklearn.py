@@ -55,13 +55,13 @@ def test_the_regressor_predicts_new_points_in_natural_units():
         frame = pd.DataFrame(
             {
                 "T:in": random.choice(temperatures, 60),
-                "alloy": random.choice(["tin", "zinc", "lead"], 60),
+                "alloy ": random.choice(["tin", "zinc", "lead"], 60),
                 "die": random.choice([10, 20, 30], 60),
                 "idle": random.random(60),
             }
         )
         warmth = frame["T:in"] - 1e6
-        return frame, warmth**2 + warmth * (frame.alloy == "tin") + 5 * (frame.die == 20)
+        return frame, warmth**2 + warmth * (frame["alloy "] == "tin") + 5 * (frame.die == 20)
 
     model = SAMSRegressor(categorical=[2]).fit(*runs(0, 1e6 + np.array([0, 1, 5])))
     frame, y = runs(1, 1e6 + np.array([-1, 2, 3]))
