@@ -52,18 +52,12 @@ class Case:
 
 def main(truths: int = 5000, other_truths: int = 5000, exhaustive_truths: int = 500) -> None:
     with single_threaded_blas():
+        print_other_laws(other_truths)
         for design in (PB12, PB20):
             cases = list(simulate(design, "paper", truths, exhaustive_truths))
             print_outcomes(design, cases)
             print_errors(design, cases)
             print_calibration(design, cases)
-        rows = (
-            law_row(design, law, list(simulate(design, law, other_truths, 0)))
-            for design in (PB12, PB20)
-            for law in get_args(Law)[1:]
-        )
-        header = ["Design", "Law", "Truths", "SAMS with entropy", FIRST, SELECTED]
-        print_table("Truth found on the other laws (%)", header, rows)
 
 
 def simulate(design: StudyDesign, law: Law, count: int, exhaustive: int) -> Iterator[Case]:
@@ -180,9 +174,15 @@ def print_calibration(design: StudyDesign, cases: list[Case]) -> None:
     print_table(f"PB{design.runs}: the first model's probability", header, rows)
 
 
-def law_row(design: StudyDesign, law: Law, cases: list[Case]) -> list[object]:
-    shares = [_percent([c.picks[method] == c.truth for c in cases]) for method in cases[0].picks]
-    return [f"PB{design.runs}", law, len(cases), *shares]
+def print_other_laws(count: int) -> None:
+    def row(design: StudyDesign, law: Law) -> list[object]:
+        cases = list(simulate(design, law, count, 0))
+        shares = [_percent([c.picks[name] == c.truth for c in cases]) for name in cases[0].picks]
+        return [f"PB{design.runs}", law, count, *shares]
+
+    header = ["Design", "Law", "Truths", "SAMS with entropy", FIRST, SELECTED]
+    rows = (row(design, law) for design in (PB12, PB20) for law in get_args(Law)[1:])
+    print_table("Truth found on the other laws (%)", header, rows)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from vitalfew.arrays import Ids
 from vitalfew.search.neighbours import expand, new_finder, shrink
 from vitalfew.search.posterior import Scored, Scorer
 
-_SEEDS = 200
+_SEEDS = 400
 _PER_ROUND = 24
 _STEP_SECONDS = 0.1
 _CLOSE = 1.0

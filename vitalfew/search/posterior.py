@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ids, Ints
+from vitalfew.arrays import Flags, Floats, Ids, Ints
 from vitalfew.schema.search import Posterior
 from vitalfew.search.cholesky import new_factor
 from vitalfew.search.evidence import classify, new_prior, score_models
@@ -17,8 +17,8 @@ Source = Literal["exact", "leading", "search"]
 
 _LEAST_INCLUSION = 1e-4
 _PLAUSIBLE_NOTHING = 0.25
-_WEIGHT_OF_NOTHING = 1.1
-"""Beside 1 for each other size. It leaves four in five noise-only experiments with no selection."""
+_PRIOR_OF_NOTHING = 0.22
+"""At least, whatever `max_size` is. It leaves four in five noise-only studies with no selection."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ class Scorer:
         smallest = np.where(counts > 0, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
         filled = np.maximum(np.where(counts > 0, counts, smallest[:, None]), 1)
         self.log_prior: Floats = -np.log(filled * per_size)
-        self.log_prior[len(space.heredity.forced)] += np.log(_WEIGHT_OF_NOTHING)
+        forced = len(space.heredity.forced)
+        odds = _PRIOR_OF_NOTHING / (1 - _PRIOR_OF_NOTHING)
+        self.log_prior[forced] += np.log(max(odds * counts[forced + 1 :].any(axis=1).sum(), 1))
         self.factor = new_factor(space.design)
         self.prior = new_prior(space.n_runs, space.degrees_of_freedom)
 
@@ -107,11 +109,20 @@ class Beliefs:
         keys = self.space.keys(self.scored.models[rows])
         return rows[np.lexsort((keys, -self.mains[rows], self.sizes[rows], rounded))[:count]]
 
-    def favours_nothing(self, best: int) -> bool:
-        """Whether "nothing is active" is plausible, and beats the best model and its aliases."""
+    def terms(self, row: int) -> list[int]:
+        model: list[int] = self.scored.models[row, : self.sizes[row]].tolist()
+        return model
+
+    def alike(self, row: int) -> Flags:
+        """The models of the same size and fit."""
         rss = self.scored.rss
-        alike = (self.sizes == self.sizes[best]) & (np.abs(rss - rss[best]) < 1e-9 * rss[best])
-        return self.nothing_active >= max(self.probabilities[alike].sum(), _PLAUSIBLE_NOTHING)
+        same: Flags = np.abs(rss - rss[row]) < 1e-9 * rss[row] + 1e-14
+        return same & (self.sizes == self.sizes[row])
+
+    def favours_nothing(self, best: int) -> bool:
+        """Whether "nothing is active" is plausible, and beats the best model with its aliases."""
+        rival = float(self.probabilities[self.alike(best)].sum())
+        return self.nothing_active >= max(rival, _PLAUSIBLE_NOTHING)
 
     def summary(self) -> Posterior:
         models = self.scored.models

@@ -53,12 +53,8 @@ def selection_fields(
 ) -> dict[str, Any]:
     """Selects the first of the ranked rows or, if `nothing` is active, only the forced terms."""
     space, heredity = beliefs.space, beliefs.space.heredity
-    leading = [
-        [term for term in model if term >= 0]
-        for model in beliefs.scored.models[rows[:_MODELS_CHECKED_FOR_ALIASES]].tolist()
-    ]
-    selected = heredity.forced if nothing else leading[0]
-    groups, alias_notes = _alias_groups(space, leading)
+    selected = heredity.forced if nothing else beliefs.terms(rows[0])
+    groups, alias_notes = _alias_groups(beliefs, rows[:_MODELS_CHECKED_FOR_ALIASES])
     kept = {alias for term in selected for alias in groups.get(term, [term])}
     if len(selected) == beliefs.scored.models.shape[1] < space.largest:
         notes = [*notes, "The selected model has 'max_size' terms, so a larger one may be better."]
@@ -75,15 +71,22 @@ def selection_fields(
     }
 
 
-def _alias_groups(space: Space, models: list[list[int]]) -> tuple[dict[int, list[int]], list[str]]:
+def _alias_groups(beliefs: Beliefs, rows: Ints) -> tuple[dict[int, list[int]], list[str]]:
     """The group of each term that has aliases, and notes on aliases that heredity rules out."""
+    space, heredity = beliefs.space, beliefs.space.heredity
     allowed: dict[int, set[int]] = {}
     ruled_out: dict[int, list[int]] = {}
-    for model in models:
+    for row in rows:
+        model = beliefs.terms(row)
         for term, other in substitutes(space, model):
-            if space.heredity.allows({*model, other} - {term}):
+            # An exchange may be possible only along with another, as of a parent and its child.
+            if (
+                heredity.allows({*model, other} - {term})
+                or heredity.rules.is_main[other]
+                or other in beliefs.scored.models[beliefs.alike(row)]
+            ):
                 allowed.setdefault(term, {term}).add(other)
-            elif model is models[0]:
+            elif row == rows[0]:
                 ruled_out.setdefault(term, []).append(other)
     notes = [
         f"{quoted(space.heredity.names[term])} is also aliased with {listed(space.names(others))}, "
