@@ -84,7 +84,7 @@ class Stepper:
     def _removal(self, model: Model, bar: float) -> Iterator[_Move]:
         """The best block to drop, if that brings the criterion under the bar."""
         present = self.criterion.ranks(model)
-        if not any(present):
+        if len(present) < 2:  # That would lead back to the start.
             return
         rss, floor = model.fit.residual @ model.fit.residual, RSS_FLOOR * model.fit.total
         prices = {rank: self.criterion.price(_less(present, rank)) for rank in set(present)}

@@ -77,19 +77,24 @@ def _orthonormal_blocks(
 ) -> tuple[Floats, Ints]:
     """An orthonormal basis of each block's centred columns, one after another, and their widths."""
     n_rows = len(coding.sample.y)
-    columns = np.empty((sum(coding.width(term) for terms in blocks for term in terms), n_rows))
-    widths, start, no_basis = np.zeros(len(blocks), np.int64), 0, np.empty((0, n_rows))
+    starts = np.cumsum([0, *(sum(map(coding.width, terms)) for terms in blocks)])
+    columns = np.empty((starts[-1], n_rows))
     for at, terms in enumerate(blocks):
-        raw = np.concatenate([coding.columns(term) for term in terms])
-        if len(raw) <= n_rows:
-            block = columns[start : start + len(raw)]
-            np.subtract(raw, raw.sum(axis=1, keepdims=True) / n_rows, out=block)
-            block[np.vecdot(block, block) < _CONSTANT] = 0
-            widths[at] = np.count_nonzero(orthonormalize(block, no_basis))
-            start += widths[at]
-        if at % 1000 == 0 or len(raw) > 1:
+        np.concatenate(list(map(coding.columns, terms)), out=columns[starts[at] : starts[at + 1]])
+        if at % 1000 == 0:
             pause()
-    return columns[:start], widths
+    columns -= columns.mean(axis=1, keepdims=True)
+    squares = np.vecdot(columns, columns)
+    kept = squares > _CONSTANT
+    columns /= np.sqrt(np.where(kept, squares, np.inf))[:, None]
+    for at in np.flatnonzero(np.diff(starts) > 1).tolist():
+        pause()
+        block = columns[starts[at] : starts[at + 1]]
+        rank = orthonormalize(block, block[:0]).sum() if len(block) <= n_rows else 0
+        kept[starts[at] : starts[at + 1]] = np.arange(len(block)) < rank
+    return columns if kept.all() else columns[kept], np.add.reduceat(
+        kept, starts[:-1], dtype=np.int64
+    )
 
 
 def completions(heredity: Heredity, terms: Iterable[int]) -> Iterator[set[int]]:
