@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import qr_delete, solve_triangular
 
-from vitalfew.arrays import Floats, Ints
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.metamodels.least_squares import RSS_FLOOR
 from vitalfew.screening.block_algebra import orthonormalize
 from vitalfew.screening.tails import calibrated_tail, f_tail
@@ -124,6 +124,9 @@ class LinearModel:
         size = r.shape[1]
         basis = np.ascontiguousarray(q.T[:size])
         return replace(self, effects=effects, basis=basis, triangle=r[:size])
+
+    def holds(self, variables: Ints) -> Flags:
+        return np.asarray((variables[:, None] == self.variables).any(axis=1))
 
     def involving(self, variable: int) -> list[Effect]:
         return [effect for effect in self.effects if variable in effect.variables]

@@ -8,7 +8,7 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.sample import Sample
-from vitalfew.screening.block_algebra import block_gains, orthonormalize, spline_block
+from vitalfew.screening.block_algebra import block_gains, orthonormalize, spline_blocks
 from vitalfew.screening.encoding import indicators, level_means
 from vitalfew.screening.evidence import categorical_flags
 from vitalfew.screening.linear_model import Effect
@@ -20,17 +20,17 @@ SHAPE_WEIGHTS = np.array([0.5, 0.28, 0.08, 0.04])
 """How a variable's error rate is shared among its shapes. The rest goes to its products."""
 
 _MOST_LEVELS = 128
-_CACHED_CELLS = 4_000_000
+_WIDEST = int(SHAPE_WIDTHS[-1])
 
 
 class Library:
-    """Makes the blocks of a sample's `variables`, and keeps them only if they are small."""
+    """Makes the blocks of a sample's `variables` on demand: together they are nine tables."""
 
     def __init__(self, sample: Sample, variables: Ints) -> None:
         self.sample, self.variables = sample, variables
         self.n = n = len(sample.y)
         self.categorical = categorical_flags(sample)
-        self._spline_width = 9 if n >= 60 else 5 if n >= 20 else 2
+        self._spline_width = _WIDEST if n >= 60 else 5 if n >= 20 else 2
         self._most_levels = min(_MOST_LEVELS, n - 2)
         self.widths = np.full(len(sample.names), self._spline_width)
         """At least as many columns as each block has."""
@@ -38,21 +38,19 @@ class Library:
             min(len(sample.levels[sample.names[j]]), self._most_levels)
             for j in np.flatnonzero(self.categorical)
         ]
-        self._small = self.widths.sum() * n <= _CACHED_CELLS
-        self._cache: dict[int, Floats] = {}
         self._intercept = np.full((1, n), n**-0.5)
 
-    def block(self, variable: int, width: int = 9) -> Floats:
+    def block(self, variable: int, width: int = _WIDEST) -> Floats:
         """A numeric variable's first `width` columns, or all of a categorical one's."""
-        if self._small and variable not in self._cache:
-            self._cache[variable] = self._make(variable, self._spline_width)
-        if self._small:
-            return self._cache[variable][: None if self.categorical[variable] else width]
-        return self._make(variable, min(width, self._spline_width))
+        if self.categorical[variable]:
+            return self.orthonormal(indicators(self.sample.x[variable], self._most_levels))
+        return self._splines(np.array([variable]), width)[0]
 
-    def blocks(self, variables: Ints, width: int = 9) -> "Blocks":
-        blocks = [self.block(variable, width) for variable in variables.tolist()]
-        return Blocks(variables, self.categorical[variables], blocks)
+    def blocks(self, variables: Ints, width: int = _WIDEST) -> "Blocks":
+        categorical = self.categorical[variables]
+        if categorical.any():
+            return Blocks.of(variables, categorical, [self.block(j, width) for j in variables])
+        return Blocks(variables, categorical, *self._splines(variables, width))
 
     def factor(self, variable: int, position: int) -> Floats:
         return np.asarray(self.block(variable, position + 1)[position])
@@ -68,23 +66,23 @@ class Library:
         """Overwrites `columns`."""
         return columns[: np.count_nonzero(orthonormalize(columns, self._intercept))]
 
-    def _make(self, variable: int, width: int) -> Floats:
-        values = self.sample.x[variable]
-        if self.categorical[variable]:
-            return self.orthonormal(indicators(values, self._most_levels))
-        return self.orthonormal(spline_block(standardized(values[None])[0], width))
+    def _splines(self, variables: Ints, width: int) -> tuple[Floats, Ints]:
+        return spline_blocks(standardized(self.sample.x[variables]), min(width, self._spline_width))
 
 
 class Blocks:
-    """The blocks of some variables in one array. Tables have a row per block, a column per shape."""
+    """Some variables' blocks in one array. Tables have a row per block and a column per shape."""
 
-    def __init__(self, variables: Ints, categorical: Flags, blocks: Sequence[Floats]) -> None:
-        self.variables, self.categorical = variables, categorical
-        self.columns = np.concatenate(blocks)
-        self.widths = np.array([len(block) for block in blocks])
-        self.starts = np.append(0, np.cumsum(self.widths))
-        whole = self.widths[:, None]
-        self.depths = np.where(categorical[:, None], whole, np.minimum(SHAPE_WIDTHS, whole))
+    def __init__(self, variables: Ints, single_shape: Flags, columns: Floats, widths: Ints) -> None:
+        self.variables, self.columns, self.widths = variables, columns, widths
+        self._single_shape = single_shape
+        self.starts = np.append(0, np.cumsum(widths))
+        whole = widths[:, None]
+        self.depths = np.where(single_shape[:, None], whole, np.minimum(SHAPE_WIDTHS, whole))
+
+    @classmethod
+    def of(cls, variables: Ints, single_shape: Flags, blocks: Sequence[Floats]) -> "Blocks":
+        return cls(variables, single_shape, np.concatenate(blocks), np.array([*map(len, blocks)]))
 
     @cached_property
     def weights(self) -> Floats:
@@ -107,10 +105,10 @@ class Blocks:
     @cached_property
     def factors(self) -> "Factors":
         """The columns that may enter products: a line and a parabola, or the commonest levels."""
-        counts = np.minimum(self.widths, np.where(self.categorical, 8, 2))
+        counts = np.minimum(self.widths, np.where(self._single_shape, 8, 2))
         block, position = np.nonzero(np.arange(8) < counts[:, None])
         numeric = np.where(counts[block] == 1, 1.0, np.where(position == 0, 0.8, 0.2))
-        weights = np.where(self.categorical[block], 1 / counts[block], numeric)
+        weights = np.where(self._single_shape[block], 1 / counts[block], numeric)
         columns = self.columns[self.starts[block] + position]
         return Factors(self.variables[block], position, weights, columns)
 

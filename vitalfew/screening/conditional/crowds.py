@@ -10,13 +10,14 @@ from scipy.linalg import cholesky, qr, solve_triangular
 from scipy.special import betaln, gammaln
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.metamodels.least_squares import RSS_FLOOR, least_squares
 from vitalfew.plan import Reporter
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.coefficients import coefficient_evidence, count_coefficients
 from vitalfew.screening.conditional.blocks import Library
 from vitalfew.screening.conditional.growth import room
 from vitalfew.screening.linear_model import LinearModel
+from vitalfew.screening.standardize import project
 from vitalfew.screening.step_up import step_up
 
 _FULL_FIT_COST = 2e9
@@ -47,16 +48,33 @@ def _crowd(empty: LinearModel, library: Library, reporter: Reporter) -> Ints:
         p_values = coefficient_evidence(sample, library.variables, False, reporter).p_values
         ranked = library.variables[np.argsort(p_values[library.variables], kind="stable")]
         crowd = ranked[: step_up(p_values[ranked], _LENIENT).selected.sum()]
-    if n < 2 * columns and n**2 * max(n, p) <= _SPARSE_FIT_COST:
-        sizes = _sparse_fit(library.lines(library.variables), empty.residual, reporter)
+    if n < 2 * columns:
+        fit = _sparse_fit if n**2 * max(n, p) <= _SPARSE_FIT_COST else _stagewise_fit
+        sizes = fit(library, empty, reporter)
         ranked = library.variables[np.argsort(-sizes, kind="stable")][: room(empty)]
         crowd = max(crowd, ranked[: _best_count(empty, library, ranked)], key=len)
     return crowd
 
 
-def _sparse_fit(lines: Floats, y: Floats, reporter: Reporter) -> Floats:
+def _stagewise_fit(library: Library, empty: LinearModel, reporter: Reporter) -> Floats:
+    """Each coefficient's size, by a pursuit that takes in and drops many variables at a time."""
+    x, variables = library.sample.x, library.variables
+    most = min(room(empty), library.n // 4)
+    sizes, residual = np.zeros(len(variables)), empty.residual
+    for sweep in range(_SWEEPS):
+        scores = np.abs(project(x, residual[None])[0][variables, 0])
+        kept = np.argsort(-sizes)[: min(np.count_nonzero(sizes), most * sweep // _SWEEPS)]
+        chosen = np.union1d(kept, np.argsort(-scores)[: 1 + most // 6])
+        fit = least_squares(library.lines(variables[chosen]), empty.residual)
+        sizes, residual = np.zeros(len(variables)), fit.residuals
+        sizes[chosen] = np.abs(fit.coefficients)
+        reporter.progress(0)
+    return sizes
+
+
+def _sparse_fit(library: Library, empty: LinearModel, reporter: Reporter) -> Floats:
     """Each coefficient's variance, by the fixed point of sparse Bayesian learning."""
-    n = len(y)
+    lines, y, n = library.lines(library.variables), empty.residual, library.n
     variances = np.full(len(lines), float(y @ y) / len(lines))
     noise = 0.003 * float(y @ y) / n
     for _ in range(_SWEEPS):

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from vitalfew.arrays import Floats
 from vitalfew.plan import Reporter
 from vitalfew.screening.conditional.blocks import Blocks, Factors, Library
-from vitalfew.screening.conditional.merit import chances, product_merits, shape_merits
+from vitalfew.screening.conditional.merit import Partners, chances, shape_merits
 from vitalfew.screening.linear_model import Effect, LinearModel
 
 _ENTRY_LEVEL = 0.3
@@ -21,7 +22,10 @@ _CLEAR_MERIT = 25.0
 _TRIED = 3
 _MOST_PARTNERS = 24
 _MOST_COLUMNS = 400
-_MOST_CELLS = 10_000_000
+_MOST_CELLS = 6_000_000
+
+Offer = tuple[float, Effect, Floats | None]
+"""An approximate merit, the effect, and the partner's column if it is a product."""
 
 
 def grow(
@@ -30,19 +34,16 @@ def grow(
     """Adds effects while they pay, and a few more in case they unmask each other, then prunes."""
     p = len(library.variables)
     overlaps = pool.columns @ model.basis.T
-    partners: list[int] = []
     best, balance, looking_ahead = model, 0.0, False
-    while balance > -_PATIENCE and model.rss > model.floor:
+    factors = lru_cache(1)(lambda *variables: library.blocks(np.array(variables), 2).factors)
+    while balance > -_PATIENCE and model.rss > model.floor and room(model):
         reporter.progress(0)
-        if (wanted := partner_variables(model, nominees)) != partners:
-            partners, factors = wanted, None
         gains, dfs = pool.gains(overlaps, model.residual)
         merits = shape_merits(model, pool, gains, dfs, p)
         merits[dfs > room(model)] = -np.inf
-        offers = [(merits[at], pool.effect(*at), None) for at in _highest(merits)]
-        if partners and p > 1 and room(model) and merits.max() < _CLEAR_MERIT:
-            factors = factors or library.blocks(np.array(partners), 2).factors
-            offers += _product_offers(model, pool.factors, factors, p)
+        offers: list[Offer] = [(merits[at], pool.effect(*at), None) for at in _highest(merits)]
+        if merits.max() < _CLEAR_MERIT and (partners := partner_variables(model, nominees, p)):
+            offers += _product_offers(pool.factors, Partners(model, factors(*partners), p))
         merit, effect = _best_offer(model, offers, p)
         if effect is None or (larger := model.plus(effect)) is model:
             break
@@ -80,14 +81,14 @@ def unsupported(model: LinearModel, p: int) -> dict[Effect, float]:
     """The effects that have not earned their place, and how many like each had a chance."""
     rivals = _chances_in_order(model, p)
     # With few rows, one lucky effect takes most of the noise away, and flatters all the others.
-    level = _entry_level(model) * min(1.0, len(model.y) / 60) ** 2.5
+    level = _entry_level(model) * min(1.0, len(model.y) / 60) ** 2
     weak = np.flatnonzero(model.p_to_keep() * rivals >= level)
     return {model.effects[index]: rivals[index] for index in weak}
 
 
-def partner_variables(model: LinearModel, nominees: Sequence[int]) -> list[int]:
+def partner_variables(model: LinearModel, nominees: Sequence[int], p: int) -> list[int]:
     """The variables whose products with all others are tried."""
-    return sorted({*model.variables[:_MOST_PARTNERS], *nominees})
+    return sorted({*model.variables[:_MOST_PARTNERS], *nominees}) if p > 1 else []
 
 
 def room(model: LinearModel) -> int:
@@ -97,14 +98,10 @@ def room(model: LinearModel) -> int:
     return max(most - len(model.basis), 0)
 
 
-Offer = tuple[float, Effect, Floats | None]
-"""An approximate merit, the effect, and the partner's column if it is a product."""
-
-
-def _product_offers(model: LinearModel, own: Factors, partners: Factors, p: int) -> list[Offer]:
-    merits = product_merits(model, own, partners, p)
+def _product_offers(own: Factors, partners: Partners) -> list[Offer]:
+    merits, others = partners.merits(own), partners.factors
     return [
-        (merits[row, column], own.product(row, partners, column), partners.columns[column])
+        (merits[row, column], own.product(row, others, column), others.columns[column])
         for row, column in _highest(merits)
     ]
 

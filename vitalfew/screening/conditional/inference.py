@@ -20,6 +20,7 @@ from vitalfew.screening.step_up import step_up
 from vitalfew.screening.tails import CALIBRATED_BELOW, f_tail
 from vitalfew.terms.term import Term
 
+_CALIBRATED_BEYOND = 50
 _LOG_NOTE = "The response is skewed, so the tests were made on its logarithm."
 
 
@@ -30,7 +31,7 @@ def conditional_evidence(
     search = find_model(library, spec.p_values == "calibrated", Stage(reporter, 0, 0.8))
     model, idle = search.model, Stage(reporter, 0.9)
     p_values = np.ones(len(sample.names))
-    p_values[variables] = _outsiders_p_values(search, library, spec.alpha, idle)
+    p_values[variables] = _outsiders_p_values(search, library, spec, idle)
     while True:
         for variable in model.variables:
             p_values[variable] = _insiders_p_value(model, library, variable)
@@ -53,14 +54,16 @@ def conditional_evidence(
 
 
 def _outsiders_p_values(
-    search: Search, library: Library, alpha: float, reporter: Reporter
+    search: Search, library: Library, spec: FdrSpec, reporter: Reporter
 ) -> Floats:
     """Each variable's best shape given the whole model, with Bonferroni's price for the choice."""
     model, found = search.model, search.survey
     tails = f_tail(found.explained, found.dfs, model.df - found.dfs)
     p_values = (tails / found.weights).min(axis=1).clip(max=1)
-    if model.robust:
-        for row in np.flatnonzero(p_values < min(alpha, CALIBRATED_BELOW)):
+    # Calibration only raises a p-value, so it can leave those that are far from selection.
+    near = step_up(np.where(model.holds(library.variables), 0, p_values), spec).selected.sum()
+    for row in np.argsort(p_values, kind="stable")[: near + _CALIBRATED_BEYOND]:
+        if model.robust and p_values[row] < max(spec.alpha, CALIBRATED_BELOW):
             p_values[row] = _best_shape(model, library, int(library.variables[row]))[0]
             reporter.progress(0)
     return np.asarray(p_values)

@@ -7,9 +7,8 @@ for the best that luck alone offers.
 from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from vitalfew.arrays import Floats
+from vitalfew.arrays import Floats, Ints
 from vitalfew.screening.conditional.blocks import Blocks, Factors
 from vitalfew.screening.linear_model import Effect, LinearModel
 from vitalfew.screening.standardize import standardized
@@ -33,30 +32,36 @@ def chances(effect: Effect, known: Collection[int], p: int) -> float:
     return p * partner_choices(n_new == 1, len(known), p) / n_new / effect.weight
 
 
-def shape_merits(
-    model: LinearModel, blocks: Blocks, gains: Floats, dfs: ArrayLike, p: int
-) -> Floats:
+def shape_merits(model: LinearModel, blocks: Blocks, gains: Floats, dfs: Ints, p: int) -> Floats:
     """Approximate, from the tables that `Blocks.gains` gives."""
-    known = np.isin(blocks.variables, model.variables)
-    rivals = np.where(known, len(model.variables), p)[:, None]
+    rivals = np.where(model.holds(blocks.variables), len(model.variables), p)[:, None]
     merits = _surprise(gains / model.rss, dfs, model.df) - np.log(rivals / blocks.weights)
-    repeats = np.diff(blocks.depths, axis=1, prepend=0) == 0
-    return np.where(repeats | (np.asarray(dfs) == 0), -np.inf, merits)
+    return np.where(dfs > 0, merits, -np.inf)
 
 
-def product_merits(model: LinearModel, own: Factors, partners: Factors, p: int) -> Floats:
-    """Approximate, with a row for each of `own` and a column for each partner."""
-    scores = own.columns @ standardized(partners.columns * model.residual).T
-    k = max(len(model.variables), 1)
-    by_newcomers = [k**2, p * partner_choices(True, k, p), p * partner_choices(False, k, p) / 2]
-    new, new_partner = (~np.isin(side.variables, model.variables) for side in (own, partners))
-    rivals = np.log(by_newcomers)[new[:, None].astype(np.int64) + new_partner]
-    rivals -= np.log(own.weights)[:, None] + np.log(partners.weights)
-    merits = _surprise(scores**2, 1, model.df) - rivals
-    return np.where(own.variables[:, None] == partners.variables, -np.inf, merits)
+class Partners:
+    """The factors whose products with all others are tried, made ready for one model."""
+
+    def __init__(self, model: LinearModel, factors: Factors, p: int) -> None:
+        self.factors, self._model = factors, model
+        self._probes = standardized(factors.columns * model.residual)
+        k = max(len(model.variables), 1)
+        by_newcomers = [k**2, p * partner_choices(True, k, p), p * partner_choices(False, k, p) / 2]
+        newcomers = np.arange(2)[:, None] + ~model.holds(factors.variables)
+        self._costs = np.log(np.array(by_newcomers)[newcomers] / factors.weights)
+
+    def merits(self, own: Factors) -> Floats:
+        """Approximate, with a row for each of `own` and a column for each partner."""
+        unexplained = np.maximum(1 - (own.columns @ self._probes.T) ** 2, 1e-15)
+        # For one degree of freedom, the rest of `_surprise` is near 2 wherever it matters.
+        merits: Floats = np.log(unexplained) * ((1.5 - self._model.df) / 2)
+        merits += 2 + np.log(own.weights)[:, None]
+        merits -= self._costs[1 - self._model.holds(own.variables)]
+        merits[own.variables[:, None] == self.factors.variables] = -np.inf
+        return merits
 
 
-def _surprise(explained: Floats, dfs: ArrayLike, model_df: int) -> Floats:
+def _surprise(explained: Floats, dfs: Ints, model_df: int) -> Floats:
     """Close to -log p of the F test, but quicker, and finite however strong the effect."""
     df = np.maximum(dfs, 1)
     scale = np.maximum(model_df - df / 2 - 1, 0)

@@ -42,7 +42,7 @@ def find_model(library: Library, robust: bool, reporter: Reporter) -> Search:
 
 def _round(scale: Scale, model: LinearModel, library: Library, reporter: Reporter) -> Search:
     nominees = nominate(model, library, reporter)
-    partners = partner_variables(model, nominees)
+    partners = partner_variables(model, nominees, len(library.variables))
     found = survey(model, library, partners, reporter)
     grown = grow(model, library, promising(library, found.merits, partners), nominees, reporter)
     return Search(scale, grown, found, settled=grown.effects == model.effects)

@@ -58,7 +58,7 @@ def stand_ins(
         reporter.progress(0)
         batch = rivals[start : start + size]
         substitutes = [_substitute(library, effects, leader, rival) for rival in batch.tolist()]
-        blocks = Blocks(batch, np.ones(len(batch), dtype=bool), substitutes)
+        blocks = Blocks.of(batch, np.ones(len(batch), dtype=bool), substitutes)
         (with_leader, left), (without, left_without) = _fits(model, blocks), _fits(reduced, blocks)
         beside = f_tail(1 - with_leader / without, left_without - left, left)
         if not (beside > level).any():

@@ -8,7 +8,7 @@ import numpy as np
 from vitalfew.arrays import Floats, Ints
 from vitalfew.plan import Reporter
 from vitalfew.screening.conditional.blocks import Blocks, Library
-from vitalfew.screening.conditional.merit import product_merits, shape_merits
+from vitalfew.screening.conditional.merit import Partners, shape_merits
 from vitalfew.screening.evidence import map_chunks
 from vitalfew.screening.linear_model import LinearModel
 from vitalfew.screening.standardize import standardized
@@ -36,18 +36,19 @@ def survey(
     model: LinearModel, library: Library, partners: Sequence[int], reporter: Reporter
 ) -> Survey:
     p = len(library.variables)
-    factors = library.blocks(np.array(partners), 2).factors if partners and p > 1 else None
+    ready = Partners(model, library.blocks(np.array(partners), 2).factors, p) if partners else None
 
     def measure(chunk: slice) -> tuple[Floats, Ints, Floats, Floats]:
         blocks = library.blocks(library.variables[chunk])
         gains, dfs = blocks.gains(blocks.columns @ model.basis.T, model.residual)
         merits = shape_merits(model, blocks, gains, dfs, p).max(axis=1)
-        if factors:
-            products = product_merits(model, blocks.factors, factors, p).max(axis=1)
+        if ready:
+            products = ready.merits(blocks.factors).max(axis=1)
             np.maximum.at(merits, blocks.variables.searchsorted(blocks.factors.variables), products)
         return gains / model.rss, dfs, blocks.weights, merits
 
-    parts = map_chunks(measure, p, library.n * int(library.widths.max()), reporter)
+    cells = (library.n + 4 * len(model.basis)) * int(library.widths.max())
+    parts = map_chunks(measure, p, cells, reporter)
     return Survey(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -68,7 +69,7 @@ def nominate(model: LinearModel, library: Library, reporter: Reporter) -> list[i
     affordable = p**2 * (library.n + 100) <= _ALL_PAIRS_COST
     signs = (_best_pairs if affordable else _spread_signs)(model, library, reporter)
     ranked = library.variables[np.argsort(-signs, kind="stable")]
-    return [int(variable) for variable in ranked[~np.isin(ranked, model.variables)][:_NOMINEES]]
+    return [int(variable) for variable in ranked[~model.holds(ranked)][:_NOMINEES]]
 
 
 def _best_pairs(model: LinearModel, library: Library, reporter: Reporter) -> Floats:
