@@ -28,8 +28,8 @@ from vitalfew.analysis import plan_analysis
 from vitalfew.plan import SILENT
 from vitalfew.schema.analysis import Analysis, parse
 from vitalfew.search.census import take_census
+from vitalfew.search.criteria import information_criteria
 from vitalfew.search.extraction import Extraction
-from vitalfew.search.report import information_criteria
 from vitalfew.tables.load import load_table
 from vitalfew.threads import single_threaded_blas
 
@@ -101,7 +101,7 @@ def sams_picks(design: StudyDesign, data: Columns, seed: int) -> tuple[dict[str,
 
 def exhaustive_picks(design: StudyDesign, data: Columns) -> dict[str, set[str]]:
     plan = _plan(data, name="exhaustive", max_size=design.max_size)
-    beliefs, _ = take_census(plan.space, design.max_size, lambda _: None)
+    beliefs, _ = take_census(plan.space, design.max_size, "bic", lambda _: None)
     models = beliefs.scored.models
     aicc = information_criteria(plan.space, models, beliefs.scored.rss)["aicc"]
     return {

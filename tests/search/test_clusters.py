@@ -7,7 +7,7 @@ def test_families_of_models_become_clusters():
     random = np.random.default_rng(0)
     family = np.append([0, 1, 2], random.integers(3, size=197))
     terms = np.column_stack([2 * family, 2 * family + 1, random.integers(6, 40, 200)])
-    coefficients = [3, -2, 0] + random.normal(0, 0.2, (200, 3))
+    coefficients = random.normal([3, -2, 0], 0.2, (200, 3))
     assert (cluster_models(terms.astype(np.int32), coefficients, 3, seed=0) == family).all()
 
 

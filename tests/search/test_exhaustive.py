@@ -106,3 +106,23 @@ def test_a_count_out_of_reach_is_refused_at_once():
     data = with_response(plackett_burman(20), {"A": 1}, 1, np.random.default_rng(0))
     with pytest.raises(LimitError, match="'sams'"):
         plan(data, name="exhaustive", max_size=12)
+
+
+@pytest.mark.parametrize("criterion", ["aicc", "bic"])
+def test_wide_terms_crowd_no_better_model_out(monkeypatch, criterion):
+    random = np.random.default_rng(0)
+    data = {name: random.choice(list("pqrst"), 60).tolist() for name in "ABCD"}
+    data |= {name: random.uniform(size=60) for name in "EFGy"}
+    expected = exhaustive(data, max_size=4, criterion=criterion, n_best=3)
+    monkeypatch.setattr(census, "_SCORE_ALL", 100)
+    monkeypatch.setattr(census, "_LEADERS", 45)
+    thinned = exhaustive(data, max_size=4, criterion=criterion, n_best=3)
+    assert [m.terms for m in thinned.best_by_size] == [m.terms for m in expected.best_by_size]
+
+
+def test_an_exact_fit_by_chance_is_not_believed():
+    data = with_response(plackett_burman(12), {"A": 4}, 1, np.random.default_rng(0))
+    data = {**{name: data[name] for name in "ABCDEFG"}, "y": data["y"].round(2)}
+    result = exhaustive(data, max_size=10)
+    assert exhaustive(data, max_size=10, criterion="rss").models[0].rss < 1e-20
+    assert result.selected == ["A"]

@@ -22,7 +22,9 @@ from vitalfew.terms.rules import (
     inlined_kernel,
     lean_kernel,
     mark,
+    signed,
     unmark_group,
+    unsigned,
 )
 
 _COLDEST, _HOTTEST = 1e-15, 1e3
@@ -59,14 +61,14 @@ def _drop(rules: Rules, chain: Chain) -> None:
     term = model[below(chain.stream, len(model))]
     while rules.forced[term]:
         term = model[below(chain.stream, len(model))]
-    unmark_group(rules, present, term)
+    unmark_group(rules, present, signed(term))
     unsettled = rules.is_parent[term] or rules.group_size[term] > 1
     while unsettled:
         # Parents come first, so only the loss of a group calls for another pass.
         unsettled = False
         for term in model:
-            if present[term] and not rules.forced[term] and not fits(rules, present, term):
-                unmark_group(rules, present, term)
+            if present[term] and not rules.forced[term] and not fits(rules, present, signed(term)):
+                unmark_group(rules, present, signed(term))
                 unsettled |= rules.group_size[term] > 1
 
 
@@ -81,8 +83,8 @@ def _propose(rules: Rules, chain: Chain) -> bool:
     filled = copy_present(present, chain.model, size, draft)
     # Drawing from all terms until one is admissible is uniform, and quicker than listing them.
     for _ in range(2 * size * len(present)):
-        term = np.uint32(below(chain.stream, len(present)))
-        if fits(rules, present, term) & ~present[term]:
+        term = below(chain.stream, len(present))
+        if fits(rules, present, term) & ~present[unsigned(term)]:
             if filled + rules.group_size[term] <= size:
                 filled = add_group(rules, present, draft, filled, term)
             if filled == size:
@@ -104,7 +106,7 @@ def anneal(
     models_rss: Floats,
 ) -> int:
     """Walks until `models` is full or the proposals are spent. Returns how many it accepted."""
-    size, accepted = np.int64(len(chain.model)), 0
+    size, accepted = signed(len(chain.model)), 0
     rss, temperature, rejections = chain.state
     warming = schedule.rho ** (-1 / schedule.kappa)
     for _ in range(proposals):

@@ -6,7 +6,8 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ids
 from vitalfew.search.counting import ModelCounter
-from vitalfew.search.posterior import Beliefs, Scorer, classes
+from vitalfew.search.criteria import penalties
+from vitalfew.search.posterior import Beliefs, Scorer, Source, classes
 from vitalfew.search.scan import Harvest, new_path, scan
 from vitalfew.search.space import Space
 from vitalfew.threads import parallel_map, thread_count
@@ -30,17 +31,24 @@ def model_seconds(space: Space, max_size: int) -> float:
     )
 
 
-def take_census(space: Space, max_size: int, fitted: Callable[[int], None]) -> tuple[Beliefs, int]:
-    """The posterior, and the number of non-empty models. `fitted` hears that number grow."""
+def take_census(
+    space: Space, max_size: int, criterion: str, fitted: Callable[[int], None]
+) -> tuple[Beliefs, int]:
+    """The posterior, and the number of non-empty models. `fitted` hears that number grow.
+
+    Where there are too many models to keep, those that lead their class by `criterion` are kept.
+    """
     shares = thread_count()
     design, rules = space.design, space.heredity.rules
     effort = int(_STEP_SECONDS / model_seconds(space, max_size)) + 1
-    harvests = [_new_harvest(space, max_size) for _ in range(shares)]
+    penalty = penalties(space, np.arange(design.capacity + 1))[criterion]
+    handicaps = np.exp(np.minimum(penalty / space.n_runs, 50))
+    harvests = [_new_harvest(space, max_size, handicaps) for _ in range(shares)]
 
     def walk(share: int) -> None:
         path, harvest = new_path(design, rules, max_size, share, shares), harvests[share]
         while not scan(design, rules, path, harvest, effort):
-            if harvest.filled[0] >= len(harvest.rss) - space.n_terms - 1:
+            if harvest.filled[0] >= len(harvest.costs) - space.n_terms - 1:
                 _thin(space, harvest)
             fitted(sum(int(each.counts.sum()) for each in harvests))
 
@@ -49,8 +57,8 @@ def take_census(space: Space, max_size: int, fitted: Callable[[int], None]) -> t
     models = np.concatenate([each.models[: each.filled[0]] for each in harvests])
     total = int(counts.sum())
     if total > _SCORE_ALL:
-        rss = np.concatenate([each.rss[: each.filled[0]] for each in harvests])
-        models = models[_leaders(space, models, rss, harvests[0].cutoffs)]
+        costs = np.concatenate([each.costs[: each.filled[0]] for each in harvests])
+        models = models[_leaders(space, models, costs, harvests[0].cutoffs)]
     # One order for any number of threads, so that even the rounding of sums is the same.
     models = models[np.argsort(space.keys(models))]
     if not rules.n_forced:
@@ -59,15 +67,18 @@ def take_census(space: Space, max_size: int, fitted: Callable[[int], None]) -> t
     # The same prior as SAMS where it can be counted. An estimate would vary with column order.
     counter = ModelCounter(space.heredity)
     populations = counter.by_class(max_size) if counter.exact else counts.astype(np.float64)
-    scored = Scorer(space, populations, lambda: fitted(total)).score(models)
-    return Beliefs(space, scored, "leading" if total > _SCORE_ALL else "exact"), total
+    scorer = Scorer(space, populations, lambda: fitted(total))
+    source: Source = "leading" if total > _SCORE_ALL else "exact"
+    return Beliefs(scorer, scorer.score(models), source), total
 
 
-def _new_harvest(space: Space, max_size: int) -> Harvest:
+def _new_harvest(space: Space, max_size: int, handicaps: Floats) -> Harvest:
     room = _SCORE_ALL + space.n_terms + 2
     shape = (max_size + 1, max_size + 1)
     return Harvest(
         np.zeros(shape, np.int64),
+        handicaps,
+        space.design.floor,
         np.full(shape, np.inf),
         np.empty((room, max_size), np.int32),
         np.empty(room),
@@ -77,18 +88,21 @@ def _new_harvest(space: Space, max_size: int) -> Harvest:
 
 def _thin(space: Space, harvest: Harvest) -> None:
     filled = harvest.filled[0]
-    kept = _leaders(space, harvest.models[:filled], harvest.rss[:filled], harvest.cutoffs)
-    harvest.models[: len(kept)], harvest.rss[: len(kept)] = harvest.models[kept], harvest.rss[kept]
+    kept = _leaders(space, harvest.models[:filled], harvest.costs[:filled], harvest.cutoffs)
+    harvest.models[: len(kept)], harvest.costs[: len(kept)] = (
+        harvest.models[kept],
+        harvest.costs[kept],
+    )
     harvest.filled[0] = len(kept)
 
 
-def _leaders(space: Space, models: Ids, rss: Floats, cutoffs: Floats) -> Ids:
+def _leaders(space: Space, models: Ids, costs: Floats, cutoffs: Floats) -> Ids:
     """The rows that lead their class, with ties broken by key. Lowers `cutoffs` to match."""
     sizes, mains = classes(space, models)
     quota = _LEADERS // (len(cutoffs) * (len(cutoffs) + 1) // 2)
     labels = (sizes * len(cutoffs) + mains).astype(np.int16)
     order = np.argsort(labels, kind="stable")
-    rounded = np.maximum(rss, space.design.floor).astype(np.float32)
+    rounded = costs.astype(np.float32)
     kept = []
     for rows in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
         if len(rows) > quota:

@@ -7,7 +7,15 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ids
 from vitalfew.compiled import kernel
-from vitalfew.terms.rules import Indices, inlined_kernel, inner_kernel, lean_kernel, size_of
+from vitalfew.terms.rules import (
+    Indices,
+    inlined_kernel,
+    inner_kernel,
+    lean_kernel,
+    signed,
+    size_of,
+    unsigned,
+)
 
 RANK_TOLERANCE = 1e-10
 """A column is spanned by others when they leave less than this share of its sum of squares."""
@@ -80,7 +88,7 @@ def _fill_block(data: Floats, factor: Factor, start: int, end: int) -> None:
     """Successive models share most of their columns, so a small memo spares most of the sums."""
     for i in range(start, end):
         for j in range(i + 1):
-            first, second = np.int64(factor.columns[i]), np.int64(factor.columns[j])
+            first, second = signed(factor.columns[i]), signed(factor.columns[j])
             key = first * 100_000_007 + second
             known = factor.memo[key % _MEMO_SIZE]
             if known[0] != key:
@@ -96,7 +104,7 @@ def _factorise(design: Design, factor: Factor, start: int, end: int) -> int:
     if not len(gram):
         _fill_block(design.columns, factor, start, end)
         gram, places = factor.block, factor.places
-    for i in range(np.uint64(start), np.uint64(end)):
+    for i in range(unsigned(start), unsigned(end)):
         place = places[i]
         norm, cross = gram[place, place], design.cross[factor.columns[i]]
         for j in range(i):
@@ -112,15 +120,15 @@ def _factorise(design: Design, factor: Factor, start: int, end: int) -> int:
         lower[i, i] = reciprocal = 1 / norm
         vectors[_PROJECTION, i] = cross
         rss = vectors[RSS, i] - cross * cross * reciprocal
-        vectors[RSS, i + np.uint64(1)] = max(rss, design.floor)
+        vectors[RSS, i + unsigned(1)] = max(rss, design.floor)
     return end
 
 
 @inlined_kernel
 def _list_columns(design: Design, factor: Factor, width: int, term: int) -> int:
     """Returns the new width, which is past the capacity if the term does not fit."""
-    for column in range(design.start[np.uint32(term)], design.start[np.uint32(term + 1)]):
-        factor.columns[np.uint32(min(width, design.capacity))] = column
+    for column in range(design.start[unsigned(term)], design.start[unsigned(term + 1)]):
+        factor.columns[unsigned(min(width, design.capacity))] = column
         width += 1
     return width
 
@@ -135,9 +143,9 @@ def append_term(design: Design, factor: Factor, width: int, term: int) -> int:
 @inlined_kernel
 def fit_model(design: Design, factor: Factor, model: Ids, size: int) -> int:
     """Returns the model's width, or -1 if it is rank-deficient."""
-    width = start = np.int64(0)
+    width = start = signed(0)
     for at in range(size):
-        width = _list_columns(design, factor, width, np.int64(model[at]))
+        width = _list_columns(design, factor, width, signed(model[at]))
     return _factorise(design, factor, start, width) if width <= design.capacity else -1
 
 
@@ -145,12 +153,12 @@ def fit_model(design: Design, factor: Factor, model: Ids, size: int) -> int:
 def fit_and_estimate(design: Design, factor: Factor, model: Ids, size: int) -> int:
     """Also fills in the coefficients, and their variances in units of σ²."""
     width = fit_model(design, factor, model, size)
-    lower, vectors, end = factor.lower, factor.vectors, np.uint64(max(width, 0))
+    lower, vectors, end = factor.lower, factor.vectors, unsigned(max(width, 0))
     for j in range(end):
         # Column j of the inverse of L, entry by entry.
         vectors[_SCRATCH, j] = 1.0
         coefficient, variance = lower[j, j] * vectors[_PROJECTION, j], lower[j, j]
-        for i in range(j + np.uint64(1), end):
+        for i in range(j + unsigned(1), end):
             entry = 0.0
             for k in range(j, i):
                 entry -= lower[i, k] * vectors[_SCRATCH, k]

@@ -4,7 +4,7 @@ import numpy as np
 
 from vitalfew.arrays import Bits, Floats, Ids, Ints
 from vitalfew.search.draws import new_stream, uniform
-from vitalfew.terms.rules import inner_kernel, lean_kernel
+from vitalfew.terms.rules import inner_kernel, lean_kernel, unsigned
 
 _STARTS = 3
 _MOST_PASSES = 20
@@ -77,7 +77,7 @@ def _attract(
         distance = length
         for at in range(terms.shape[1]):
             value = values[row, at]
-            distance += value * (value - 2 * centres[cluster, np.uint32(terms[row, at])])
+            distance += value * (value - 2 * centres[cluster, unsigned(terms[row, at])])
         if distance < distances[row]:
             labels[row], distances[row] = cluster, distance
 

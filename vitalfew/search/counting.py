@@ -21,6 +21,7 @@ from vitalfew.terms.rules import (
     inner_kernel,
     lean_kernel,
     mark,
+    signed,
     size_of,
 )
 
@@ -108,7 +109,7 @@ def _extend(
     """One draw. The first layer's picks are given, and every number is tallied for the last."""
     largest, weight = len(counts) - 1, 1.0
     for layer in range(len(layers) - 1):
-        found = _list_admissible(rules, draw, layers[layer], layers[layer + 1])
+        found = _list_admissible(rules, draw, signed(layers[layer]), signed(layers[layer + 1]))
         picks, last = min(found, largest - size), layer == len(layers) - 2
         if last:
             _tally(rules, draw, size, weight, counts)
@@ -124,7 +125,7 @@ def _extend(
             term, draw.admissible[at] = draw.admissible[at], draw.admissible[pick]
             if size + rules.group_size[term] > largest:
                 return size
-            size = add_group(rules, draw.present, draw.model, size, term)
+            size = add_group(rules, draw.present, draw.model, size, signed(term))
             weight *= (found - pick) / (pick + 1)
             if last:
                 _tally(rules, draw, size, weight, counts)

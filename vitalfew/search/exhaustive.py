@@ -8,8 +8,9 @@ from vitalfew.plan import SILENT, Plan, Reporter, Task
 from vitalfew.schema.search import ExhaustiveResult, ExhaustiveSpec
 from vitalfew.search.census import model_seconds, take_census
 from vitalfew.search.counting import ModelCounter
+from vitalfew.search.criteria import information_criteria
 from vitalfew.search.posterior import Beliefs
-from vitalfew.search.report import information_criteria, model_records, selection_fields
+from vitalfew.search.report import model_records, selection_fields
 from vitalfew.search.sizes import (
     default_max_size,
     example_models,
@@ -19,30 +20,16 @@ from vitalfew.search.sizes import (
 from vitalfew.search.space import Space
 
 _QUICK_SECONDS = 2
-"""The default `max_size` stays within this time, unless the data plainly need more terms."""
-_PATIENT_SECONDS = 120
+"""The default `max_size` stays within this time, unless the data seem to need more terms."""
+_PATIENT_SECONDS = 60
 
 
 class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
     def __init__(self, task: Task, spec: ExhaustiveSpec) -> None:
-        self.space = space = Space(task, spec)
-        refuse_too_large(space, "max_size", spec.max_size)
-        needed = spec.max_size or pilot_size(space)
-        wanted = min(spec.max_size or default_max_size(space, needed), space.largest)
-        smallest = min(size for size in example_models(space, wanted) if size)
-        counts = ModelCounter(space.heredity).by_class(wanted).sum(axis=1).cumsum()
-        seconds = counts * [model_seconds(space, size) for size in range(wanted + 1)]
-        needed = min(max(needed, smallest), wanted)
-        self.max_size = max(needed, int((seconds <= _QUICK_SECONDS).sum()) - 1)
-        self.expected = float(counts[self.max_size])
-        allowed = min(task.limits.max_run_seconds, np.inf if spec.max_size else _PATIENT_SECONDS)
-        if seconds[self.max_size] > allowed:
-            cause = "'max_size' allows" if spec.max_size else "These data call for"
-            raise LimitError(
-                f"{cause} models of up to {self.max_size} terms. There are about "
-                f"{self.expected:.2g} of them, too many to fit one by one. Use the method 'sams', "
-                f"or a 'max_size' of at most {int((seconds <= allowed).sum()) - 1}."
-            )
+        self.space = Space(task, spec)
+        self.max_size, self.expected = _reach(
+            self.space, spec.max_size, task.limits.max_run_seconds
+        )
         super().__init__(task, spec.model_copy(update={"max_size": self.max_size}))
 
     @property
@@ -55,7 +42,8 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         def fitted(count: int) -> None:
             reporter.progress(count / max(self.expected, count, 1))
 
-        beliefs, count = take_census(self.space, self.max_size, fitted)
+        leaders = "bic" if self.spec.criterion == "posterior" else self.spec.criterion
+        beliefs, count = take_census(self.space, self.max_size, leaders, fitted)
         costs = self._costs(beliefs)
         rows = beliefs.ranked(costs, self.spec.n_best)
         by_size = [
@@ -82,4 +70,30 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
             return scored.rss
         costs = information_criteria(self.space, scored.models, scored.rss)[criterion]
         # An exact fit wins, even where it leaves AICc no degrees of freedom.
-        return np.where(scored.rss <= self.space.design.floor, 1e12 * (beliefs.sizes - 1000), costs)
+        costs = np.minimum(costs, 1e30)
+        return np.where(beliefs.exact, 0, costs - costs.min() + 1)
+
+
+def _reach(space: Space, asked: int | None, limit: float) -> tuple[int, float]:
+    """`max_size`, and about how many models that allows."""
+    refuse_too_large(space, "max_size", asked)
+    hint = asked or pilot_size(space)
+    wanted = min(asked or default_max_size(space, hint), space.largest)
+    smallest = min(size for size in example_models(space, wanted) if size)
+    counts = ModelCounter(space.heredity).by_class(wanted).sum(axis=1).cumsum()
+    seconds = counts * [model_seconds(space, size) for size in range(wanted + 1)]
+
+    def within(time: float) -> int:
+        return int((seconds <= min(time, limit)).sum()) - 1
+
+    # With few rows for each term the pilot overfits, so it may lengthen a search but not stop one.
+    needed = min(asked or max(min(hint, space.n_runs // 4), smallest), wanted)
+    reach = within(limit if asked else _PATIENT_SECONDS)
+    if needed > reach:
+        cause = "'max_size' allows" if asked else "These data call for"
+        raise LimitError(
+            f"{cause} models of up to {needed} terms. There are about {counts[needed]:.2g}, "
+            f"too many to fit them all. Use the method 'sams', or set 'max_size' to {reach}."
+        )
+    size = max(needed, within(_QUICK_SECONDS), min(hint, reach))
+    return size, float(counts[size])

@@ -5,6 +5,7 @@ import numpy as np
 from vitalfew.arrays import Ids
 from vitalfew.search.neighbours import expand, new_finder, shrink
 from vitalfew.search.posterior import Scored, Scorer
+from vitalfew.search.sizes import example_models
 
 _SEEDS = 400
 _PER_ROUND = 24
@@ -26,6 +27,10 @@ def explore(scorer: Scorer, good: Ids, budget: int) -> Scored:
     for seeds in _in_steps(_seeds(good), 2 * size * space.fit_seconds(size)):
         shrink(*arguments, seeds)
         scorer.pause()
+    if not (finder.found[: finder.counts[0]] >= 0).any():
+        # Terms that enter together can make every good model too large to take apart.
+        examples = example_models(space, max_size)
+        shrink(*arguments, examples[max(examples)][None])
     scored = scorer.score(finder.found[: finder.counts[0]])
 
     seconds = space.n_terms * space.fit_seconds(max_size)

@@ -1,6 +1,6 @@
 """From the good set of SAMS to ranked small models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +34,7 @@ class Extraction:
         reporter: Reporter,
     ) -> None:
         self.space, self.spec, self.max_size = space, spec, max_size
-        self.pause = lambda: reporter.progress(WALK_SHARE)
+        self.pause: Callable[[], None] = lambda: reporter.progress(WALK_SHARE)
         self.notes: list[str] = []
         self.good = good_set(space, batches, spec.n_good, self.pause)
         self._found = occurrences(self.good.models, space.n_terms)
@@ -72,11 +72,11 @@ class Extraction:
     def beliefs(self) -> Beliefs:
         counts = self._counter.by_class(self.max_size)
         if counts.sum() <= _FEW_MODELS:
-            return take_census(self.space, self.max_size, lambda _: self.pause())[0]
+            return take_census(self.space, self.max_size, "bic", lambda _: self.pause())[0]
         scorer = Scorer(self.space, counts, self.pause)
         budget = int(np.clip(self.spec.n_models // 4, 2500, 25_000))
         scored = explore(scorer, self.good.models, budget)
         if self.spec.criterion == "entropy":
             known = np.isin(self.space.keys(self.frequent), self.space.keys(scored.models))
             scored = scored.joined(scorer.score(self.frequent[~known]))
-        return Beliefs(self.space, scored, "search")
+        return Beliefs(scorer, scored, "search")

@@ -13,7 +13,9 @@ from vitalfew.terms.rules import (
     inner_kernel,
     lean_kernel,
     mark,
+    signed,
     size_of,
+    unsigned,
 )
 
 _MOST_TERMS = 2000
@@ -96,7 +98,7 @@ def count_pairs(models: Ids, counts: Ints) -> None:
     for row in range(len(models)):
         for second in range(models.shape[1]):
             for first in range(second):
-                counts[np.uint32(models[row, first]), np.uint32(models[row, second])] += 1
+                counts[unsigned(models[row, first]), unsigned(models[row, second])] += 1
 
 
 @lean_kernel
@@ -113,7 +115,7 @@ def _ones(word: np.uint64) -> int:
     pairs = np.uint64(0x3333333333333333)
     word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))
+    return signed((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @lean_kernel

@@ -24,6 +24,7 @@ from vitalfew.terms.rules import (
     inner_kernel,
     lean_kernel,
     mark,
+    signed,
     size_of,
     unmark_group,
 )
@@ -74,7 +75,7 @@ def _is_new(finder: Finder, model: Ids, size: int, salt: np.uint64) -> bool:
         key += finder.term_keys[model[at]]
     key |= np.uint64(1)
     mask = len(finder.seen) - 1
-    slot = np.int64(key >> np.uint64(1)) & mask
+    slot = signed(key >> np.uint64(1)) & mask
     while finder.seen[slot] != 0 and finder.seen[slot] != key:
         slot = (slot + 1) & mask
     if finder.seen[slot] == key or 2 * finder.counts[1] > mask:
@@ -139,7 +140,7 @@ def _weakest_term(design: Design, factor: Factor, rules: Rules, finder: Finder, 
             loss += factor.vectors[COEFFICIENTS, column] ** 2 / factor.vectors[VARIANCES, column]
             column += 1
         if loss < least:
-            unmark_group(rules, present, base[at])
+            unmark_group(rules, present, signed(base[at]))
             if allows(
                 rules, present, finder.draft, copy_present(present, base, size, finder.draft)
             ):
@@ -159,7 +160,7 @@ def expand(design: Design, factor: Factor, rules: Rules, finder: Finder, models:
                 continue
             mark(finder.present, model, size, True)
             if dropped >= 0:
-                unmark_group(rules, finder.present, model[dropped])
+                unmark_group(rules, finder.present, signed(model[dropped]))
             kept = copy_present(finder.present, model, size, finder.base)
             _offer(rules, finder, finder.base, kept)
             if kept < finder.found.shape[1] and _is_new(finder, finder.base, kept, _AS_BASE):
@@ -176,12 +177,12 @@ def _extend(design: Design, factor: Factor, rules: Rules, finder: Finder, size: 
     mains, orphan = 0, -1
     for at in range(size):
         mains += rules.is_main[finder.base[at]]
-        if not fits(rules, finder.present, finder.base[at]):
+        if not fits(rules, finder.present, signed(finder.base[at])):
             orphan = finder.base[at]
     if orphan >= 0:
         # The drop took a parent away, so only another parent can make a model.
         for at in range(rules.parent_start[orphan], rules.parent_start[orphan + 1]):
-            _offer_with(rules, finder, size, np.int64(rules.parents[at]), rules.parents[:0])
+            _offer_with(rules, finder, size, signed(rules.parents[at]), rules.parents[:0])
         return
     best = -np.inf
     for term in range(len(finder.present)):
@@ -217,7 +218,7 @@ def _bar(promise: Floats, best: float) -> float:
 def _adopt(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> None:
     """Offers the best term that lacks its parents, with each of them and with all."""
     width = fit_and_estimate(design, factor, finder.base, size)
-    best, least = -1, np.inf
+    best, least = signed(-1), np.inf
     for term in range(len(finder.present)):
         if not fits(rules, finder.present, term):
             grown = append_term(design, factor, width, term)

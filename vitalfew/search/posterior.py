@@ -51,6 +51,7 @@ class Scorer:
     def __init__(self, space: Space, counts: Floats, pause: Callable[[], None]) -> None:
         self.space, self.pause = space, pause
         self.max_size = len(counts) - 1
+        self.counts_by_size = counts.sum(axis=1)
         per_size = np.maximum((counts > 0).sum(axis=1, keepdims=True), 1)
         # A class that an estimate has missed is taken for as small as any of its size.
         smallest = np.where(counts > 0, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
@@ -81,19 +82,28 @@ class Scorer:
 
 
 class Beliefs:
-    def __init__(self, space: Space, scored: Scored, source: Source) -> None:
-        self.space, self.scored, self.source = space, scored, source
-        self.sizes, self.mains = classes(space, scored.models)
+    def __init__(self, scorer: Scorer, scored: Scored, source: Source) -> None:
+        self.space, self.scored, self.source = scorer.space, scored, source
+        self.sizes, self.mains = classes(self.space, scored.models)
         self.costs: Floats = scored.scores.max() - scored.scores
         """Minus the log probability, up to a constant."""
-        exact = scored.rss <= space.design.floor
-        if exact.any():
-            # Without noise there is nothing to weigh: the smallest exact models are the answer.
-            winners = exact & (self.sizes == self.sizes[exact].min())
-            self.costs += np.where(winners, -self.costs[winners].min(), 1000)
+        self.exact = self._smallest_exact(scorer.counts_by_size)
+        if self.exact.any():
+            self.costs += np.where(self.exact, -self.costs[self.exact].min(), 1000)
         weights = np.exp(-self.costs)
         self.costs += 1  # Keeps ties for the lead away from 0, where rounding would show.
         self.probabilities: Floats = weights / weights.sum()
+
+    def _smallest_exact(self, counts_by_size: Floats) -> Flags:
+        """Without noise there is nothing to weigh: the smallest exact models are the answer."""
+        exact = self.scored.rss <= self.space.design.floor
+        if not exact.any():
+            return exact
+        # Among many nearly saturated models, some fit rounded data exactly by chance.
+        spare = self.space.degrees_of_freedom - self.space.model_widths(self.scored.models)
+        exact &= (spare > 2) | (counts_by_size[self.sizes] <= 1000)
+        smallest: Flags = exact & (self.sizes == self.sizes[exact].min(initial=len(counts_by_size)))
+        return smallest
 
     @cached_property
     def nothing_active(self) -> float:
@@ -117,7 +127,8 @@ class Beliefs:
         """The models of the same size and fit."""
         rss = self.scored.rss
         same: Flags = np.abs(rss - rss[row]) < 1e-9 * rss[row] + 1e-14
-        return same & (self.sizes == self.sizes[row])
+        same &= self.sizes == self.sizes[row]
+        return same
 
     def favours_nothing(self, best: int) -> bool:
         """Whether "nothing is active" is plausible, and beats the best model with its aliases."""

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ids, Ints
+from vitalfew.arrays import Ints
 from vitalfew.errors import listed, quoted
 from vitalfew.search.aliases import substitutes
 from vitalfew.search.cholesky import RANK_TOLERANCE
+from vitalfew.search.criteria import information_criteria
 from vitalfew.search.posterior import Beliefs
 from vitalfew.search.space import Space
 from vitalfew.terms.fit import fit_terms
@@ -17,33 +18,17 @@ from vitalfew.terms.term import variable_names
 _MODELS_CHECKED_FOR_ALIASES = 3
 
 
-def information_criteria(space: Space, models: Ids, rss: Floats) -> dict[str, Floats]:
-    """AICc and BIC, counting the intercept and σ. `rss` is a share of the total sum of squares."""
-    runs = space.n_runs
-    widths = np.append(np.diff(space.design.start), 0)
-    parameters = widths.take(models).sum(axis=1) + (runs - space.degrees_of_freedom) + 1
-    deviance = runs * np.log(np.maximum(rss, space.design.floor) / runs)
-    spare = runs - parameters - 1
-    return {
-        "aicc": np.where(
-            spare > 0, deviance + 2 * parameters * runs / np.maximum(spare, 1), np.inf
-        ),
-        "bic": deviance + parameters * np.log(runs),
-    }
-
-
 def model_records(beliefs: Beliefs, rows: Ints) -> list[dict[str, Any]]:
     space, models = beliefs.space, beliefs.scored.models[rows]
     rss = space.rss(models)
     criteria = information_criteria(space, models, rss / space.total)
-    units = space.n_runs * np.log(space.total)
     columns = {
         "terms": [space.names(model) for model in models.tolist()],
         "rss": rss.tolist(),
         "r2": (1 - rss / space.total).tolist(),
         "probability": beliefs.probabilities[rows].tolist(),
-        "aicc": [value + units if value < np.inf else None for value in criteria["aicc"].tolist()],
-        "bic": (criteria["bic"] + units).tolist(),
+        "aicc": [value if value < np.inf else None for value in criteria["aicc"].tolist()],
+        "bic": criteria["bic"].tolist(),
     }
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

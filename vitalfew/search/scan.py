@@ -11,7 +11,7 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
 from vitalfew.search.cholesky import RANK_TOLERANCE, Design, dot_rows
-from vitalfew.terms.rules import Rules, fits, inlined_kernel, lean_kernel
+from vitalfew.terms.rules import Rules, fits, inlined_kernel, lean_kernel, signed, unsigned
 
 # What `Path.levels` holds for each depth.
 _NEXT, _LIVE, _WIDTH, _MAINS, _OWED = range(5)
@@ -46,10 +46,13 @@ class Harvest(NamedTuple):
     """Tables are by size and by number of main effects."""
 
     counts: Ints
+    handicaps: Floats
+    """By width. A model's cost is its RSS, no lower than `floor`, times this."""
+    floor: float
     cutoffs: Floats
-    """Models whose RSS is above this are counted and not kept."""
+    """Models that cost more are counted and not kept."""
     models: Ids
-    rss: Floats
+    costs: Floats
     filled: Ints
 
 
@@ -84,7 +87,7 @@ def new_path(design: Design, rules: Rules, max_size: int, share: int, shares: in
 def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int) -> bool:
     """Walks on until the effort is spent or the harvest is nearly full. True once it is over."""
     depth, max_size = path.state[_DEPTH], len(path.model)
-    last_row = len(harvest.rss) - len(path.present) - 1
+    last_row = len(harvest.costs) - len(path.present) - 1
     while depth >= 0 and effort > 0 and harvest.filled[0] < last_row:
         level = path.levels[depth]
         at = level[_NEXT]
@@ -93,7 +96,7 @@ def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int
             if depth >= 0:
                 path.present[path.model[depth]] = False
             continue
-        term = np.int64(path.live[depth, at])
+        term = signed(path.live[depth, at])
         effort -= 1
         follows = rules.partner[term] < term
         in_turn = not follows or path.present[rules.partner[term]]
@@ -112,7 +115,7 @@ def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int
         path.model[depth] = term
         mains = level[_MAINS] + rules.is_main[term]
         if mine and owed == 0:
-            _record(path, harvest, depth + 1, mains, path.rss[width])
+            _record(path, harvest, depth + 1, mains, width, path.rss[width])
         if depth + 1 < max_size:
             effort -= level[_LIVE] - at
             below = path.levels[depth + 1]
@@ -127,7 +130,7 @@ def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int
 @inlined_kernel
 def _sweep(design: Design, path: Path, pivot: int, step: int, column: int) -> None:
     """Takes the path's column number `step`, which is `pivot`, out of another column."""
-    pivot_, step_, column_ = np.uint64(pivot), np.uint64(step), np.uint64(column)
+    pivot_, step_, column_ = unsigned(pivot), unsigned(step), unsigned(column)
     if len(design.gram):
         entry = design.gram[pivot_, column_]
     else:
@@ -136,7 +139,7 @@ def _sweep(design: Design, path: Path, pivot: int, step: int, column: int) -> No
         entry -= path.rows[pivot_, k] * path.rows[column_, k]
     scale = path.rows[pivot_, step_]
     path.rows[column_, step_] = entry = entry * scale
-    after = step_ + np.uint64(1)
+    after = step_ + unsigned(1)
     path.norms[after, column_] = path.norms[step_, column_] - entry * entry
     path.crosses[after, column_] = (
         path.crosses[step_, column_] - entry * scale * path.crosses[step_, pivot_]
@@ -146,8 +149,8 @@ def _sweep(design: Design, path: Path, pivot: int, step: int, column: int) -> No
 @inlined_kernel
 def _enter(design: Design, path: Path, width: int, term: int) -> int:
     """Puts a term's columns on the path. Returns the new width, or -1 for no model."""
-    end = np.int64(design.start[term + 1])
-    for pivot in range(np.int64(design.start[term]), end):
+    end = signed(design.start[term + 1])
+    for pivot in range(signed(design.start[term]), end):
         if width + 1 >= len(path.rss) or path.norms[width, pivot] < RANK_TOLERANCE:
             return -1
         path.rows[pivot, width] = scale = 1 / sqrt(path.norms[width, pivot])
@@ -164,28 +167,28 @@ def _descend(
 ) -> None:
     """Lists the terms that can follow the one just entered. Most last terms are fitted at once."""
     term, level, below = path.model[depth], path.levels[depth], path.levels[depth + 1]
-    first, step, width = np.int64(design.start[term]), level[_WIDTH], below[_WIDTH]
+    first, step, width = signed(design.start[term]), level[_WIDTH], below[_WIDTH]
     mains, rss, size = below[_MAINS], path.rss[width], depth + 2
     deepest = size == len(path.model)
     at_once = deepest and depth + 1 >= path.split_depth and below[_OWED] == 0
     at_once = at_once and width + 1 < len(path.rss)
     has_rivals = rules.rival_start[term + 1] > rules.rival_start[term]
     count = 0
-    for place in range(np.uint64(at + 1), np.uint64(level[_LIVE])):
-        later = np.uint32(path.live[depth, place])
+    for place in range(unsigned(at + 1), unsigned(level[_LIVE])):
+        later = unsigned(path.live[depth, place])
         ready = path.ready[depth, place]
         if has_rivals or not ready:
-            ready = fits(rules, path.present, np.int64(later))
+            ready = fits(rules, path.present, signed(later))
             if not ready and (deepest or rules.shortcuts[later, 1] <= term):
                 continue
-        start, end = np.int64(design.start[later]), np.int64(design.start[later + 1])
+        start, end = signed(design.start[later]), signed(design.start[later + 1])
         if at_once and end - start == 1 and width - step == 1 and path.debt[later] == 0:
             _sweep(design, path, first, step, start)
-            norm = path.norms[np.uint64(width), np.uint64(start)]
+            norm = path.norms[unsigned(width), unsigned(start)]
             if norm >= RANK_TOLERANCE:
-                gain = path.crosses[np.uint64(width), np.uint64(start)] ** 2 / norm
+                gain = path.crosses[unsigned(width), unsigned(start)] ** 2 / norm
                 path.model[depth + 1] = later
-                _record(path, harvest, size, mains + rules.is_main[later], rss - gain)
+                _record(path, harvest, size, mains + rules.is_main[later], width + 1, rss - gain)
             continue
         for offset in range(width - step):
             for column in range(start, end):
@@ -196,11 +199,12 @@ def _descend(
 
 
 @inlined_kernel
-def _record(path: Path, harvest: Harvest, size: int, mains: int, rss: float) -> None:
-    harvest.counts[np.uint64(size), np.uint64(mains)] += 1
-    if rss <= harvest.cutoffs[np.uint64(size), np.uint64(mains)]:
+def _record(path: Path, harvest: Harvest, size: int, mains: int, width: int, rss: float) -> None:
+    harvest.counts[unsigned(size), unsigned(mains)] += 1
+    cost = max(rss, harvest.floor) * harvest.handicaps[unsigned(width)]
+    if cost <= harvest.cutoffs[unsigned(size), unsigned(mains)]:
         row = harvest.filled[0]
         for at in range(len(path.model)):
             harvest.models[row, at] = path.model[at] if at < size else -1
-        harvest.rss[row] = rss
+        harvest.costs[row] = cost
         harvest.filled[0] += 1

@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from vitalfew.arrays import Bits, Floats, Ids
+from vitalfew.arrays import Bits, Floats, Ids, Ints
 from vitalfew.errors import InputError, LimitError, listed, quoted
 from vitalfew.metamodels.least_squares import RSS_FLOOR
 from vitalfew.plan import Task
@@ -69,6 +69,11 @@ class Space:
         """A hash of each model, which tells models apart and breaks ties among them."""
         keys: Bits = self.term_keys.take(models) @ np.ones(models.shape[1], np.uint64)
         return keys
+
+    def model_widths(self, models: Ids) -> Ints:
+        """Each model's number of columns, apart from the forced ones."""
+        widths: Ints = np.append(np.diff(self.design.start), 0).take(models).sum(axis=1)
+        return widths
 
     def names(self, model: Iterable[int]) -> list[str]:
         return [self.heredity.names[term] for term in model if term >= 0]

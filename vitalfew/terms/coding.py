@@ -46,7 +46,7 @@ class NumericFactor:
 
     def polynomials(self, degree: int, in_product: bool) -> list[Polynomial]:
         slope = 1 / np.float64(self.half_range)
-        expanded = {
+        expanded: Polynomial = {
             part_name(self.name, power) if power else "": (
                 comb(degree, power) * slope**power * (-self.centre * slope) ** (degree - power)
             )

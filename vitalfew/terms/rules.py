@@ -1,6 +1,7 @@
 """The heredity test, in the form that kernels use."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,13 @@ inner_kernel = kernel(**_LEAN, no_cpython_wrapper=True)
 inlined_kernel = kernel(**_LEAN, no_cpython_wrapper=True, forceinline=True)
 
 Indices = NDArray[np.uint32]
-"""Unsigned, which spares a kernel the test for a negative index."""
 
 IRREGULAR = 255
+
+# Casts, typed as the plain integers that they stand for in a kernel. `signed` keeps a callee to one
+# signature, and `unsigned` spares an index the test for being negative.
+signed = cast(Callable[[object], int], np.int64)
+unsigned = cast(Callable[[object], int], np.uint64)
 
 
 class Rules(NamedTuple):
@@ -49,7 +54,7 @@ class Rules(NamedTuple):
 @inlined_kernel
 def fits(rules: Rules, present: Flags, term: int) -> bool:
     """Whether the term has the parents that it needs, and no rival, among those present."""
-    row = np.uint32(term)
+    row = unsigned(term)
     if rules.shortcuts[row, 2] != IRREGULAR:
         first, last = present[rules.shortcuts[row, 0]], present[rules.shortcuts[row, 1]]
         return bool(np.uint32(first) + np.uint32(last) >= rules.shortcuts[row, 2])
@@ -67,7 +72,7 @@ def allows(rules: Rules, present: Flags, model: Ids, size: int) -> bool:
     """Whether `model[:size]`, whose terms `present` marks, obeys every rule."""
     forced = 0
     for at in range(size):
-        term = model[at]
+        term = signed(model[at])
         if not (fits(rules, present, term) and present[rules.partner[term]]):
             return False
         forced += rules.forced[term]
@@ -77,7 +82,7 @@ def allows(rules: Rules, present: Flags, model: Ids, size: int) -> bool:
 @inlined_kernel
 def mark(present: Flags, model: Ids, size: int, value: bool) -> None:
     for at in range(size):
-        present[np.uint32(model[at])] = value
+        present[unsigned(model[at])] = value
 
 
 @inlined_kernel
@@ -118,5 +123,5 @@ def copy_present(present: Flags, model: Ids, size: int, copy: Ids) -> int:
     kept = 0
     for at in range(size):
         copy[kept] = model[at]
-        kept += present[np.uint32(model[at])]
+        kept += present[unsigned(model[at])]
     return kept
