@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Literal
 
@@ -52,6 +53,11 @@ def with_response(
     errors = noise * random.standard_normal(len(next(iter(factors.values()))))
     signal = sum(effect * term_column(factors, term) for term, effect in effects.items())
     return {**factors, "y": intercept + signal + errors}
+
+
+def write_csv(columns: Columns, path: Path) -> None:
+    rows = np.column_stack(list(columns.values())).round(3)
+    np.savetxt(path, rows, fmt="%g", delimiter=",", header=",".join(columns), comments="")
 
 
 def small_example(seed: int = 0) -> Columns:

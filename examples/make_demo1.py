@@ -5,12 +5,7 @@ Run it from the project's root: python -m examples.make_demo1
 
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.designs import demo1
+from benchmarks.designs import demo1, write_csv
 
 if __name__ == "__main__":
-    columns = demo1()
-    rows = np.column_stack(list(columns.values())).round(3)
-    path = Path(__file__).with_name("demo1.csv")
-    np.savetxt(path, rows, fmt="%g", delimiter=",", header=",".join(columns), comments="")
+    write_csv(demo1(), Path(__file__).with_name("demo1.csv"))

@@ -8,6 +8,7 @@ The candidates are our `quadratic` terms under weak heredity. MODEL_SIZE leaves 
 import json
 import sys
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from pyoptex.utils.model import model2Y2X, order_dependencies, partial_rsm_names
 
 def main(path: str, response: str, model_size: str, n_models: str = "10000") -> None:
     set_seed(0)
+    warnings.simplefilter("ignore")  # It warns of every rank-deficient proposal.
     table = pd.read_csv(path).astype(float)
     y = table.pop(response)
     orders = {name: "quad" if table[name].nunique() > 2 else "tfi" for name in table}

@@ -75,9 +75,9 @@ def test_noise_seldom_gives_a_selection():
     random = np.random.default_rng(0)
     results = [
         plan(with_response(plackett_burman(12), {}, 1, random), name="sams", n_models=1000).run()
-        for _ in range(60)
+        for _ in range(200)
     ]
-    assert sum(result.selected == result.selected_variables == [] for result in results) >= 45
+    assert sum(result.selected == result.selected_variables == [] for result in results) >= 150
     assert all(result.models for result in results)
 
 
