@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -34,6 +35,7 @@ def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iter
 
 @cache
 def _native_pools() -> ThreadpoolController:
+    import_module("scipy.linalg")  # It brings its own BLAS, and only loaded ones are found.
     return ThreadpoolController()
 
 
