@@ -76,6 +76,13 @@ class Running:
         pids = [line["child"] for line in self.log() if line["message"] == f"{name} started"]
         return psutil.Process(pids[-1])
 
+    def horse(self, job_id: str) -> psutil.Process | None:
+        """The process under the worker that last took a part of this job."""
+        workers = [line["pid"] for line in self.log() if line.get("ticket", "").startswith(job_id)]
+        with suppress(psutil.NoSuchProcess):
+            return next(iter(psutil.Process(workers[-1]).children()), None) if workers else None
+        return None
+
     def family(self) -> list[psutil.Process]:
         root = psutil.Process(self.process.pid)
         return [root, *root.children(recursive=True)]

@@ -24,6 +24,7 @@ def service(tmp_path_factory):
     """A real `vitalfew serve`, for tests that do it no harm."""
     with Service(tmp_path_factory.mktemp("service"), workers=2) as running:
         yield running
+    assert [line for line in running.log() if line["level"] == "error"] == []
 
 
 @pytest.fixture

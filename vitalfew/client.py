@@ -19,7 +19,10 @@ from vitalfew.schema.analysis import Analysis, AnyResult, parse, parse_result
 from vitalfew.schema.base import MethodSpec
 from vitalfew.schema.events import Event
 from vitalfew.schema.jobs import Dataset, DatasetSummary, Job, JobSummary, Page
+from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.load import Data, columns_json, load_table
+from vitalfew.tables.spelling import looks_numeric
+from vitalfew.tables.table import Table
 
 Item = TypeVar("Item")
 
@@ -74,7 +77,9 @@ class Client:
         if isinstance(data, str | os.PathLike):
             content, options = Path(data).read_bytes(), {"name": Path(data).name[:200]} | options
         else:
-            content = columns_json(load_table(data))
+            reading = {option: value for option, value in options.items() if option != "name"}
+            table = load_table(data, options=parse(ReadOptions, reading))
+            content, options = columns_json(table), options | {"text": _labels_like_numbers(table)}
         headers = _once(idempotency_key)
         answer = self._send("POST", "/datasets", content=content, params=options, headers=headers)
         return Dataset.model_validate_json(answer.content)
@@ -166,11 +171,13 @@ class Client:
         self._send("DELETE", _dataset_path(dataset_id))
 
     def _source(self, data: Data | Dataset, prefix: str, key: str | None) -> dict[str, object]:
-        if isinstance(data, str | os.PathLike):
-            data = self.upload(data, idempotency_key=key and prefix + key)
         if isinstance(data, DatasetSummary):
             return {f"{prefix}dataset": data.id}
-        return {f"{prefix}data": orjson.Fragment(columns_json(load_table(data)))}
+        if not isinstance(data, str | os.PathLike):
+            data = load_table(data)
+            if not _labels_like_numbers(data):
+                return {f"{prefix}data": orjson.Fragment(columns_json(data))}
+        return {f"{prefix}dataset": self.upload(data, idempotency_key=key and prefix + key).id}
 
     def _pages(self, path: str, page_type: type[Page[Item]]) -> Iterator[Item]:
         after: str | None = ""
@@ -208,6 +215,11 @@ def result_of(job: Job) -> AnyResult:
     if job.error is not None:
         raise JobFailed(job.error.detail, job.error.status)
     raise JobFailed(f"Job {job.id} has no result: it is {job.status}.")
+
+
+def _labels_like_numbers(table: Table) -> list[str]:
+    """Columns, such as a frame's category of numbers, that JSON alone would not keep as labels."""
+    return [name for name, labels in table.levels.items() if any(map(looks_numeric, labels))]
 
 
 def _once(key: str | None = None) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The API process."""
 
 import gc
+import os
 import resource
 import sys
 from contextlib import suppress
@@ -30,6 +31,8 @@ class _Server(uvicorn.Server):
 
 def run_api(settings: Settings) -> None:
     _allow_many_connections()
+    # For the helper processes: page faults are a third of the cost of a large upload.
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     for spec in METHODS.values():
         resolve_name(spec.plan)  # Now, and not during the first submission.
     app = create_app(settings)
@@ -46,7 +49,6 @@ def run_api(settings: Settings) -> None:
     )
     sys.setswitchinterval(0.001)  # A thread that checks a large request must let polls through.
     gc.freeze()
-    gc.set_threshold(50_000)  # Streams make millions of short-lived lists, and no cycles.
     with single_threaded_blas():
         _Server(config, app.state.reader).run()
 

@@ -15,7 +15,7 @@ from fastapi_offline import FastAPIOffline
 from vitalfew_service.access import Access
 from vitalfew_service.gate import Gate
 from vitalfew_service.metrics import Metrics
-from vitalfew_service.offload import offload
+from vitalfew_service.offload import load_plots, offload
 from vitalfew_service.openapi import build_openapi
 from vitalfew_service.problems import EXPECTED_ERRORS, as_problem, documented
 from vitalfew_service.routes import datasets, events, jobs, operations, results
@@ -61,7 +61,7 @@ async def _page() -> FileResponse:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     listener = asyncio.create_task(app.state.reader.listen())
-    first_helper = asyncio.create_task(offload(int))  # So that the first upload finds one.
+    first_helper = asyncio.create_task(offload(load_plots))
     yield
     listener.cancel()
     await asyncio.gather(listener, first_helper, return_exceptions=True)

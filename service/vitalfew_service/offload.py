@@ -4,6 +4,7 @@ A thread is not enough: parsers hold the GIL for seconds, and a bad file can cra
 """
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Literal, TypeVar, TypeVarTuple
 
@@ -45,6 +46,11 @@ async def offload(work: Callable[[*Arguments], Outcome], *arguments: *Arguments)
 def _logged(work: Callable[[*Arguments], Outcome], *arguments: *Arguments) -> Outcome:
     configure_logs()
     return work(*arguments)
+
+
+def load_plots() -> None:
+    """Readies a helper, so that the first upload or report need not wait for its imports."""
+    import_module("vitalfew.plots.report")
 
 
 def store_upload(

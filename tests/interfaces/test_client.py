@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import vitalfew
@@ -46,6 +47,14 @@ def test_data_sets_are_reused_listed_and_deleted(client):
     with pytest.raises(ServiceError, match=dataset.id) as refused:
         client.dataset(dataset.id)
     assert refused.value.status == 404
+
+
+def test_a_frame_s_category_of_numbers_stays_a_category(client):
+    frame = pd.DataFrame(experiment()).assign(lot=pd.Categorical([1, 2, 3] * 8))
+    frame["y"] += 9 * (frame["lot"] == 2)
+    result = client.analyze(frame, "y", {"name": "sams"})
+    assert result == vitalfew.analyze(frame, "y", {"name": "sams"})
+    assert "lot" in result.selected
 
 
 def test_a_key_makes_a_rerun_script_find_its_job(client, tmp_path):

@@ -50,12 +50,8 @@ def running_job(http):
     return job_id
 
 
-def horse(service):
-    def find():
-        workers = service.child("pool").children()
-        return next((child for worker in workers for child in worker.children()), None)
-
-    return eventually(find)
+def horse(service, job_id):
+    return eventually(lambda: service.horse(job_id))
 
 
 def gone(processes):
@@ -78,12 +74,12 @@ def assert_ends_undisturbed(service, job_id):
 
 
 def test_a_killed_horse_costs_nothing(service, running_job):
-    horse(service).kill()
+    horse(service, running_job).kill()
     assert assert_ends_undisturbed(service, running_job)["restarts"] == 1
 
 
 def test_a_killed_worker_leaves_no_horse_and_is_replaced(service, running_job):
-    orphan = horse(service)
+    orphan = horse(service, running_job)
     orphan.parent().kill()
     assert gone([orphan])
     assert assert_ends_undisturbed(service, running_job)["restarts"] == 1
@@ -92,7 +88,7 @@ def test_a_killed_worker_leaves_no_horse_and_is_replaced(service, running_job):
 def test_a_frozen_horse_that_wakes_after_its_successor_writes_nothing(
     service, tmp_path, running_job
 ):
-    frozen = horse(service)
+    frozen = horse(service, running_job)
     frozen.suspend()
     with workers_on(service.redis_url, tmp_path / "worker.log"), service.http() as http:
         eventually(lambda: job(http, running_job)["restarts"])
@@ -162,7 +158,7 @@ def test_serve_leaves_no_orphans_and_resumes_its_jobs(service, running_job, stop
 def test_a_job_that_keeps_killing_workers_fails_with_a_reason(service, http):
     job_id = submit(http, long_request(60, chains=1))
     for deaths in range(1, 6):
-        horse(service).kill()
+        horse(service, job_id).kill()
         eventually(lambda n=deaths: (now := job(http, job_id))["restarts"] == n or now["error"])
     assert "5 workers died" in job(http, job_id, wait=True)["error"]["detail"]
     assert events(http, job_id)[-1]["job"]["status"] == "failed"

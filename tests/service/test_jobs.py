@@ -1,7 +1,9 @@
 import csv
 import io
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -75,9 +77,10 @@ def test_cancel_stops_the_work_and_keeps_the_events(http, service):
     job_id = submit(http, long_request(60, chains=1), headers={"Prefer": "wait=0.1"})
     await_progress(http, job_id)
     assert "running" in refusal(http.get(f"/v1/jobs/{job_id}/result"), 409)
+    horse = service.horse(job_id)
     assert http.post(f"/v1/jobs/{job_id}/cancel").json()["status"] == "canceled"
-    workers = service.child("pool").children()
-    eventually(lambda: not any(worker.children() for worker in workers), 5)
+    with suppress(psutil.NoSuchProcess):
+        eventually(lambda: horse.cpu_percent(0.3) == 0, 5)
     stream = events(http, job_id)
     assert "models" in {event["type"] for event in stream}
     assert stream[-1]["job"] == job(http, job_id)

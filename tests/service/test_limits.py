@@ -59,8 +59,8 @@ def test_a_job_past_a_limit_is_refused(capped):
         return refusal(capped.post("/v1/jobs", json=body), 413).lower()
 
     wide = {f"x{n}": [n, 1.5, -2, 3, 0.1] for n in range(5000)} | {"y": [1, 2, 4, 3, 7]}
-    assert "max_terms" in refused(request(data=wide))
-    assert "max_models" in refused(request(n_models=10_000_001))
+    assert "250,000" in refused(request(data=wide))
+    assert "10,000,000" in refused(request(n_models=10_000_001))
     assert "max_run_seconds" in refused(
         request(data=experiment(40, 20), n_models=10**7, kappa=1000, p_min=0, model_size=30)
     )

@@ -1,5 +1,6 @@
 """The events of a job's stream."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -23,7 +24,8 @@ class ProgressEvent(Numbered):
     progress: float
 
 
-class AcceptedModel(Report):
+@dataclass(slots=True)  # Twice as quick to make as a pydantic model, and there are millions.
+class AcceptedModel:
     terms: list[str]
     rss: float
 

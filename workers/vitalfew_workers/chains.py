@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Ints
-from vitalfew.plan import ChainedPlan, ModelBatch
+from vitalfew.plan import ChainedPlan, ModelBatch, Reporter
 from vitalfew_workers import keys
 from vitalfew_workers.change import Change
 from vitalfew_workers.events import StoredEvent, models_event, plain_event
@@ -19,13 +19,16 @@ FLUSH_SECONDS = 0.2
 SUMMARY_TERMS = 200
 
 
-def walk_chain(ticket: Ticket, plan: ChainedPlan[Any, Any], job: JobRecord) -> bool:
+def walk_chain(
+    ticket: Ticket, plan: ChainedPlan[Any, Any], job: JobRecord, reporter: Reporter
+) -> bool:
     """Gives True if this was the last chain to end, whose worker merges them all."""
     chain = [part.ticket for part in job.parts].index(ticket.id)
     pending: list[ModelBatch] = []
     flushed_at = -np.inf
     if job.parts[chain].steps < plan.chain_lengths[chain]:
         for batch in plan.walk(chain):
+            reporter.progress(0)  # Only to hear of a stop: `_append` counts all the chains.
             if len(batch.rss):
                 pending.append(batch)
             if pending and time.monotonic() - flushed_at > FLUSH_SECONDS:

@@ -32,15 +32,21 @@ def _batch(event: StoredEvent) -> ModelBatch:
     return ModelBatch(terms=terms, rss=rss, **orjson.loads(event[b"fields"]))
 
 
-def _models(event: StoredEvent) -> list[dict[str, object]]:
+def _models(event: StoredEvent) -> orjson.Fragment:
+    """Joins pieces of ready JSON, which is several times quicker than making a dict per model."""
     batch = _batch(event)
     used, used_names = orjson.loads(event[b"names"])
-    names = np.empty(max(used, default=0) + 2, object)  # The padding, -1, finds None at the end.
-    names[used] = used_names
-    rows = names[batch.terms].tolist()
-    if (batch.terms < 0).any():
-        rows = [[name for name in row if name is not None] for row in rows]
-    return [{"terms": row, "rss": rss} for row, rss in zip(rows, batch.rss.tolist(), strict=True)]
+    names = np.full(max(used, default=0) + 2, b"", object)  # The padding, -1, finds the last.
+    names[used] = [orjson.dumps(name) for name in used_names]
+    later_names = b"," + names
+    later_names[-1] = b""
+    pieces = np.empty((len(batch.rss), batch.terms.shape[1] + 3), object)
+    pieces[:, 0] = b'},{"terms":['
+    pieces[:, 1] = names[batch.terms[:, 0]]
+    pieces[:, 2:-2] = later_names[batch.terms[:, 1:]]
+    pieces[:, -2] = b'],"rss":'
+    pieces[:, -1] = orjson.dumps(batch.rss, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+    return orjson.Fragment(b"[" + b"".join(pieces.ravel().tolist())[2:] + b"}]")
 
 
 def event_json(event_id: int, event: StoredEvent, **more: object) -> bytes:

@@ -1,4 +1,4 @@
-"""What runs in RQ's work horse, the process that a worker forks for each ticket."""
+"""What runs in RQ's work horse, the process that a worker forks to do its tickets."""
 
 from contextlib import suppress
 from http import HTTPStatus
@@ -20,13 +20,13 @@ from vitalfew_workers.tickets import Ticket, TicketVoid
 from vitalfew_workers.watchdog import Watchdog
 
 
-def perform(job_id: str, short_only: bool) -> None:
+def perform(job_id: str) -> None:
     rq_job = get_current_job()
     assert rq_job is not None
     ticket = Ticket(rq_job.connection, job_id, rq_job.id)
     with suppress(TicketVoid):
         try:
-            _work_on(ticket, short_only)
+            _work_on(ticket, rq_job.meta["short_only"])
         except (TicketVoid, NotFound):
             pass
         except REDIS_AWAY:
@@ -46,17 +46,17 @@ def _work_on(ticket: Ticket, short_only: bool) -> None:
     job, order = fetch_order(ticket.store, ticket.job_id)
     if job.part_with(ticket.id) is None:
         raise TicketVoid
-    watchdog = Watchdog(ticket, order.limits.max_run_seconds, short_only)
-    table, *validation = (fetch_table(ticket.store, digest) for digest in job.tables)
-    plan = plan_analysis(table, order.analysis, next(iter(validation), None), order.limits)
-    if not isinstance(plan, ChainedPlan):
-        result = plan.run(watchdog)
-    elif walk_chain(ticket, plan, job):
-        result = plan.merge(stored_batches(ticket.store, job.id), watchdog)
-    else:
-        return
-    result_json = to_json(result)
-    ticket.change(lambda change, _: change.succeed(result_json))
+    with Watchdog(ticket, order.limits.max_run_seconds, short_only) as watchdog:
+        table, *validation = (fetch_table(ticket.store, digest) for digest in job.tables)
+        plan = plan_analysis(table, order.analysis, next(iter(validation), None), order.limits)
+        if not isinstance(plan, ChainedPlan):
+            result = plan.run(watchdog)
+        elif walk_chain(ticket, plan, job, watchdog):
+            result = plan.merge(stored_batches(ticket.store, job.id), watchdog)
+        else:
+            return
+        result_json = to_json(result)
+        ticket.change(lambda change, _: change.succeed(result_json))
 
 
 def _fail(ticket: Ticket, status: HTTPStatus, detail: str) -> None:

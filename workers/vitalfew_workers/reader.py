@@ -13,6 +13,7 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from vitalfew_workers import keys
 from vitalfew_workers.events import StoredEvent, event_json
 from vitalfew_workers.record import JobRecord, owned_job
+from vitalfew_workers.shared_reads import SharedReads
 from vitalfew_workers.store import REDIS_AWAY, SOCKET_TIMEOUT
 
 _RECHECK_SECONDS = 1
@@ -32,6 +33,7 @@ class JobReader:
             redis_url, socket_timeout=SOCKET_TIMEOUT, timeout=SOCKET_TIMEOUT, driver_info=None
         )
         self._store: Any = Redis.from_pool(pool)
+        self._reads = SharedReads(self._store)
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
         # Streams take turns, so that a poll waits behind one of them and not behind all.
         self._turn = asyncio.Lock()
@@ -51,14 +53,15 @@ class JobReader:
                 await asyncio.sleep(0.2)
 
     async def record(self, tenant: str, job_id: str) -> JobRecord:
-        return owned_job(await self._store.get(keys.job(job_id)), tenant, job_id)
+        [stored] = await self._reads.get(keys.job(job_id))
+        return owned_job(stored, tenant, job_id)
 
     async def job(
         self, tenant: str, job_id: str, with_result: bool = True
     ) -> tuple[JobRecord, bytes | None]:
         if not with_result:
             return await self.record(tenant, job_id), None
-        stored, result = await self._store.mget(keys.job(job_id), keys.result(job_id))
+        stored, result = await self._reads.get(keys.job(job_id), keys.result(job_id))
         return owned_job(stored, tenant, job_id), result
 
     async def wait(self, tenant: str, job_id: str, seconds: float) -> None:

@@ -4,12 +4,15 @@ import math
 import os
 import threading
 import time
+from contextlib import suppress
 from http import HTTPStatus
+from typing import Self
 
 from vitalfew.plan import Reporter
 from vitalfew_workers.change import Change
 from vitalfew_workers.queues import OVERSTAY_SECONDS
 from vitalfew_workers.record import Part
+from vitalfew_workers.store import REDIS_AWAY
 from vitalfew_workers.tickets import Ticket, TicketVoid, move_to_long_queue
 
 BEAT_SECONDS = 0.25
@@ -23,7 +26,16 @@ class Watchdog(Reporter):
         self._leave_at = time.monotonic() + (OVERSTAY_SECONDS if short_only else math.inf)
         self._fraction = 0.0
         self._void = False
-        threading.Thread(target=self._watch, args=(os.getppid(),), daemon=True).start()
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._watch, args=(os.getppid(),))
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
 
     def progress(self, fraction: float) -> None:
         if self._void:
@@ -31,17 +43,12 @@ class Watchdog(Reporter):
         self._fraction = min(float(fraction), 0.999)
 
     def _watch(self, worker_pid: int) -> None:
-        try:
-            time.sleep(BEAT_SECONDS)
-            while os.getppid() == worker_pid:
+        with suppress(TicketVoid, *REDIS_AWAY):
+            while not self._ended.wait(BEAT_SECONDS) and os.getppid() == worker_pid:
                 self._ticket.change(self._beat)
-                time.sleep(BEAT_SECONDS)
-        except TicketVoid:
-            self._void = True
-            time.sleep(_GRACE_SECONDS)
-        finally:
-            # Nothing else can interrupt a kernel. Unless the ticket is void, the job runs again.
-            os._exit(1)
+        self._void = True
+        if not self._ended.wait(_GRACE_SECONDS):
+            os._exit(1)  # Nothing else can interrupt a kernel.
 
     def _beat(self, change: Change, part: Part) -> None:
         # Counted in beats, so that time in the queue or without Redis is not held against a job.
