@@ -111,6 +111,7 @@ def test_a_row_with_an_empty_cell_is_dropped_and_listed(name, random):
     result = vitalfew.analyze(data, "y", {"name": name, "max_size": 3})
     assert result.selected == ["A", "A:C"]
     assert [dropped.rows for dropped in result.rows.dropped] == [[5]]
+    assert plan(data, name=name, terms=["A", "A:C"]).run().rows.used == 20
 
 
 def test_resolved_settings_give_the_same_result(name):

@@ -59,6 +59,13 @@ def test_blood_glucose_shows_both_families(analyze, name):
     assert any("E:F" in model for model in leading(result, 3))
 
 
+def test_definitive_screening_design(analyze):
+    assert leading(analyze("tio2_dsd", name="sams"), 1) == ["H"]
+    by_rss = analyze("tio2_dsd", name="exhaustive", criterion="rss", max_size=3)
+    assert by_rss.selected == ["B", "H", "B^2"]
+    assert by_rss.fit.r2 == pytest.approx(0.8004, abs=1e-4)
+
+
 def test_ozone(analyze):
     result = analyze("ozone", name="sams", model_size=13, criterion="entropy")
     assert result.n_terms == 44

@@ -54,7 +54,7 @@ def test_rules(heredity, allowed, refused):
 
 
 def test_a_block_is_in_no_other_term():
-    assert [name for name in read(heredity={"blocks": ["B"]}).names if "B" in name] == ["B"]
+    assert [name for name in read(heredity={"blocks": ["D"]}).names if "D" in name] == ["D"]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,7 @@ def test_a_block_is_in_no_other_term():
         ({"heredity": {"forced": ["E"]}}, "'E', which is not a predictor"),
         ({"heredity": {"blocks": ["y"]}}, "'y', which is not a predictor"),
         ({"heredity": {"forced": ["A:B"]}, "terms": "main"}, "not a candidate"),
+        ({"heredity": {"blocks": ["B"]}}, "List it in 'categorical'"),
         ({"terms": ["A", "B:C"]}, "'B:C' can never enter"),
         ({"terms": ["A", "A:B"], "heredity": "strong"}, "lacks 'B'"),
         ({"terms": ["A", "A^2"]}, "only 2 levels"),

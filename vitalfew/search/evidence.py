@@ -15,7 +15,7 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
 from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Design, Factor, fit_and_estimate
-from vitalfew.terms.rules import inlined_kernel, inner_kernel, lean_kernel, size_of
+from vitalfew.terms.rules import inlined_kernel, inner_kernel, lean_kernel, signed, size_of
 
 MODEST_SHARE = 0.65
 MODEST_SIGNAL = 4.5
@@ -100,7 +100,7 @@ def _weigh_category(prior: Prior, count: int, square: float, variance: float) ->
 @inlined_kernel
 def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, width: int) -> float:
     size, rss, runs, grid = size_of(model), factor.vectors[RSS, width], prior.n_runs, prior.grid
-    free = 0
+    free = signed(0)
     for at in range(size):
         free += design.start[model[at] + 1] > design.start[model[at]]
     for node in range(_NODES):

@@ -17,7 +17,7 @@ Source = Literal["exact", "leading", "search"]
 
 _LEAST_INCLUSION = 1e-4
 _PLAUSIBLE_NOTHING = 0.25
-_PRIOR_OF_NOTHING = 0.22
+_PRIOR_OF_NOTHING = 0.24
 """At least, whatever `max_size` is. It leaves four in five noise-only studies with no selection."""
 
 

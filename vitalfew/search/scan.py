@@ -27,6 +27,8 @@ class Path(NamedTuple):
     split_depth: int
     debt: Ids
     """How a term changes the number of terms that a model still owes to `forced` or `together`."""
+    plain_from: int
+    """From this term on, each has one column and no debt."""
     state: Ints
     levels: Ints
     model: Ids
@@ -60,11 +62,13 @@ def new_path(design: Design, rules: Rules, max_size: int, share: int, shares: in
     n_terms, n_columns = len(rules.forced), len(design.columns)
     widest = min(design.capacity, int(np.sort(np.diff(design.start))[-max_size:].sum()))
     follows = rules.forced | (rules.partner < np.arange(n_terms))
+    debt = np.where(follows, -1, rules.group_size - 1).astype(np.int32)
     path = Path(
         share,
         shares,
         rules.n_forced + min(3, max(1, max_size - rules.n_forced - 2)),
-        np.where(follows, -1, rules.group_size - 1).astype(np.int32),
+        debt,
+        int(np.flatnonzero((debt != 0) | (np.diff(design.start) != 1)).max(initial=-1)) + 1,
         np.zeros(2, np.int64),
         np.zeros((max_size + 1, 5), np.int64),
         np.zeros(max_size, np.int32),
@@ -121,29 +125,38 @@ def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int
             below = path.levels[depth + 1]
             below[_WIDTH], below[_MAINS], below[_OWED] = width, mains, owed
             path.present[term] = True
-            _descend(design, rules, path, harvest, depth, at)
+            last_step = depth + 2 == max_size and width + 1 < len(path.rss) and owed == 0
+            if last_step and term >= path.plain_from and depth + 1 >= path.split_depth:
+                _finish(design, rules, path, harvest, depth, at)
+            else:
+                _descend(design, rules, path, depth, at)
             depth += 1
     path.state[_DEPTH] = depth
     return bool(depth < 0)
 
 
 @inlined_kernel
+def _remainder(design: Design, path: Path, pivot: int, step: int, column: int) -> float:
+    """The product of two columns, less what the path's first `step` columns explain."""
+    if len(design.gram):
+        entry = design.gram[pivot, column]
+    else:
+        entry = dot_rows(design.columns, signed(pivot), signed(column))
+    for k in range(step):
+        entry -= path.rows[pivot, k] * path.rows[column, k]
+    return float(entry)
+
+
+@inlined_kernel
 def _sweep(design: Design, path: Path, pivot: int, step: int, column: int) -> None:
     """Takes the path's column number `step`, which is `pivot`, out of another column."""
-    pivot_, step_, column_ = unsigned(pivot), unsigned(step), unsigned(column)
-    if len(design.gram):
-        entry = design.gram[pivot_, column_]
-    else:
-        entry = dot_rows(design.columns, pivot, column)
-    for k in range(step_):
-        entry -= path.rows[pivot_, k] * path.rows[column_, k]
-    scale = path.rows[pivot_, step_]
-    path.rows[column_, step_] = entry = entry * scale
-    after = step_ + unsigned(1)
-    path.norms[after, column_] = path.norms[step_, column_] - entry * entry
-    path.crosses[after, column_] = (
-        path.crosses[step_, column_] - entry * scale * path.crosses[step_, pivot_]
-    )
+    after, column = unsigned(step + 1), unsigned(column)
+    pivot, step = unsigned(pivot), unsigned(step)
+    scale = path.rows[pivot, step]
+    path.rows[column, step] = entry = _remainder(design, path, pivot, step, column) * scale
+    path.norms[after, column] = path.norms[step, column] - entry * entry
+    projection = scale * path.crosses[step, pivot]
+    path.crosses[after, column] = path.crosses[step, column] - entry * projection
 
 
 @inlined_kernel
@@ -162,40 +175,46 @@ def _enter(design: Design, path: Path, width: int, term: int) -> int:
 
 
 @inlined_kernel
-def _descend(
+def _descend(design: Design, rules: Rules, path: Path, depth: int, at: int) -> None:
+    """Lists the terms that can follow the one just entered, and takes its columns out of theirs."""
+    term, level, below = path.model[depth], path.levels[depth], path.levels[depth + 1]
+    first, step = signed(design.start[term]), level[_WIDTH]
+    count = 0
+    for place in range(at + 1, level[_LIVE]):
+        later = signed(path.live[depth, place])
+        ready = fits(rules, path.present, later)
+        if ready or (depth + 2 < len(path.model) and rules.shortcuts[later, 1] > term):
+            for offset in range(below[_WIDTH] - step):
+                for column in range(signed(design.start[later]), signed(design.start[later + 1])):
+                    _sweep(design, path, first + offset, step + offset, column)
+            path.live[depth + 1, count], path.ready[depth + 1, count] = later, ready
+            count += 1
+    below[_NEXT], below[_LIVE] = 0, count
+
+
+@inlined_kernel
+def _finish(
     design: Design, rules: Rules, path: Path, harvest: Harvest, depth: int, at: int
 ) -> None:
-    """Lists the terms that can follow the one just entered. Most last terms are fitted at once."""
+    """Fits each model that one more plain term completes. This is where a scan spends its time."""
     term, level, below = path.model[depth], path.levels[depth], path.levels[depth + 1]
-    first, step, width = signed(design.start[term]), level[_WIDTH], below[_WIDTH]
-    mains, rss, size = below[_MAINS], path.rss[width], depth + 2
-    deepest = size == len(path.model)
-    at_once = deepest and depth + 1 >= path.split_depth and below[_OWED] == 0
-    at_once = at_once and width + 1 < len(path.rss)
-    has_rivals = rules.rival_start[term + 1] > rules.rival_start[term]
-    count = 0
+    pivot, step, mains = unsigned(design.start[term]), unsigned(level[_WIDTH]), below[_MAINS]
+    shift = design.start[term] - term
+    rss, width, scale = path.rss[below[_WIDTH]], below[_WIDTH] + 1, path.rows[pivot, step]
+    projection = scale * path.crosses[step, pivot]
+    unsettled = rules.is_parent[term] or rules.rival_start[term + 1] > rules.rival_start[term]
     for place in range(unsigned(at + 1), unsigned(level[_LIVE])):
-        later = unsigned(path.live[depth, place])
-        ready = path.ready[depth, place]
-        if has_rivals or not ready:
-            ready = fits(rules, path.present, signed(later))
-            if not ready and (deepest or rules.shortcuts[later, 1] <= term):
-                continue
-        start, end = signed(design.start[later]), signed(design.start[later + 1])
-        if at_once and end - start == 1 and width - step == 1 and path.debt[later] == 0:
-            _sweep(design, path, first, step, start)
-            norm = path.norms[unsigned(width), unsigned(start)]
+        later = signed(path.live[depth, place])
+        if fits(rules, path.present, later) if unsettled else path.ready[depth, place]:
+            column = unsigned(later + shift)
+            entry = _remainder(design, path, pivot, step, column) * scale
+            norm = path.norms[step, column] - entry * entry
             if norm >= RANK_TOLERANCE:
-                gain = path.crosses[unsigned(width), unsigned(start)] ** 2 / norm
+                gain = (path.crosses[step, column] - entry * projection) ** 2 / norm
                 path.model[depth + 1] = later
-                _record(path, harvest, size, mains + rules.is_main[later], width + 1, rss - gain)
-            continue
-        for offset in range(width - step):
-            for column in range(start, end):
-                _sweep(design, path, first + offset, step + offset, column)
-        path.live[depth + 1, count], path.ready[depth + 1, count] = later, ready
-        count += 1
-    below[_NEXT], below[_LIVE] = 0, count
+                own_mains = mains + rules.is_main[unsigned(later)]
+                _record(path, harvest, depth + 2, own_mains, width, rss - gain)
+    below[_NEXT] = below[_LIVE] = 0
 
 
 @inlined_kernel

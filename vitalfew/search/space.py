@@ -10,10 +10,12 @@ from vitalfew.arrays import Bits, Floats, Ids, Ints
 from vitalfew.errors import InputError, LimitError, listed, quoted
 from vitalfew.metamodels.least_squares import RSS_FLOOR
 from vitalfew.plan import Task
+from vitalfew.sample import Sample
 from vitalfew.schema.terms import TermSettings
 from vitalfew.search.cholesky import RANK_TOLERANCE, Design, new_factor, refit
 from vitalfew.terms.coding import Coding
 from vitalfew.terms.heredity import read_heredity
+from vitalfew.terms.term import parse_term
 
 _LARGEST_GRAM = 2500
 _WIDEST_MODEL = 1000
@@ -26,7 +28,7 @@ class Space:
     """
 
     def __init__(self, task: Task, settings: TermSettings) -> None:
-        self.sample = task.sample.complete_rows()
+        self.sample = _usable_rows(task.sample, settings)
         self.n_runs = len(self.sample.y)
         self.coding = Coding(self.sample)
         self.heredity = read_heredity(self.coding, settings, task.limits)
@@ -170,6 +172,18 @@ class Space:
                 "rescale it."
             )
         return deviations / np.sqrt(total), total
+
+
+def _usable_rows(sample: Sample, settings: TermSettings) -> Sample:
+    """An empty cell costs its row only if a candidate term uses that column."""
+    if isinstance(settings.terms, str):
+        return sample.complete_rows()
+    positions = {name: index for index, name in enumerate(sample.names)}
+    used = {index for text in settings.terms for index, _ in parse_term(text, positions)}
+    blocks = [] if isinstance(settings.heredity, str) else settings.heredity.blocks
+    used.update(positions[name] for name in blocks if name in positions)
+    complete = ~np.isnan(sample.x[sorted(used)].sum(axis=0))
+    return sample.keep_rows(complete, "a predictor is empty")
 
 
 def _standardised(columns: Floats, in_place: bool = False) -> tuple[Floats, Floats]:

@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
 import numpy as np
 
 from vitalfew.arrays import Ids
-from vitalfew.errors import InputError, LimitError, listed, quoted
+from vitalfew.errors import InputError, LimitError, quoted
 from vitalfew.limits import Limits
 from vitalfew.schema.terms import HereditySpec, TermSettings
-from vitalfew.terms.candidates import candidate_terms
 from vitalfew.terms.coding import Coding
+from vitalfew.terms.resolver import Resolver
 from vitalfew.terms.rules import IRREGULAR, Rules, allows
-from vitalfew.terms.term import Term, is_main_effect, natural_parents, parse_term, term_name
+from vitalfew.terms.term import (
+    Term,
+    is_main_effect,
+    term_name,
+)
 
 _MAX_EXCLUDED_PAIRS = 2_000_000
 
@@ -102,98 +105,23 @@ def read_heredity(coding: Coding, settings: TermSettings, limits: Limits) -> Her
     """The candidates and rules that `terms` and `heredity` ask for."""
     given = settings.heredity
     spec = HereditySpec(rule=given) if isinstance(given, str) else given
-    reader = _Reader(coding, spec, settings, limits)
+    resolver = Resolver(coding, spec, settings, limits)
     heredity = Heredity(
         spec,
-        reader.terms,
-        [term_name(term, coding.sample.names) for term in reader.terms],
-        reader.parents(),
+        resolver.terms,
+        [term_name(term, coding.sample.names) for term in resolver.terms],
+        resolver.parents(),
         [],
-        merged_groups([reader.ids(group, "together") for group in spec.together]),
-        _rivals([reader.ids(group, "exclusive") for group in spec.exclusive]),
+        merged_groups([resolver.ids(group, "together") for group in spec.together]),
+        _rivals([resolver.ids(group, "exclusive") for group in spec.exclusive]),
         isinstance(settings.terms, str),
     )
-    forced = reader.ids(spec.forced, "forced") + [reader.index[block] for block in reader.blocks]
+    forced = resolver.ids(spec.forced, "forced") + [
+        resolver.index[block] for block in resolver.blocks
+    ]
     heredity.forced.extend(sorted(heredity.implied_by(forced)))
     _refuse_contradictions(heredity)
     return heredity
-
-
-class _Reader:
-    """Turns the names in a specification into candidates."""
-
-    def __init__(
-        self, coding: Coding, spec: HereditySpec, settings: TermSettings, limits: Limits
-    ) -> None:
-        self.spec = spec
-        self.columns = coding.sample.names
-        self.positions = {name: index for index, name in enumerate(self.columns)}
-        self.blocks = [self._block(name) for name in spec.blocks]
-        block_columns = {block[0][0] for block in self.blocks}
-        self._number(candidate_terms(coding, settings.terms, limits, block_columns))
-        self.custom = {
-            self._candidate(child, "parents"): [self._candidate(name, "parents") for name in names]
-            for child, names in spec.parents.items()
-        }
-        if self.custom:
-            self._number(self._parents_first())
-
-    def ids(self, names: Iterable[str], setting: str) -> list[int]:
-        return sorted({self.index[self._candidate(name, setting)] for name in names})
-
-    def parents(self) -> list[list[int]]:
-        return [sorted({self.index[p] for p in self._parents_of(term)}) for term in self.terms]
-
-    def _number(self, terms: list[Term]) -> None:
-        self.terms = terms
-        self.index = {term: at for at, term in enumerate(terms)}
-
-    def _name(self, term: Term) -> str:
-        return term_name(term, self.columns)
-
-    def _block(self, name: str) -> Term:
-        if name not in self.positions:
-            raise InputError(
-                f"'heredity.blocks' names {quoted(name)}, which is not a predictor that varies. "
-                f"There are {listed(self.columns)}."
-            )
-        return ((self.positions[name], 1),)
-
-    def _candidate(self, name: str, setting: str) -> Term:
-        term = parse_term(name, self.positions)
-        if term not in self.index:
-            raise InputError(
-                f"'heredity.{setting}' names {quoted(name)}, which is not a candidate term: "
-                "add it to 'terms', or remove it."
-            )
-        return term
-
-    def _parents_of(self, term: Term) -> list[Term]:
-        if term in self.custom:
-            return self.custom[term]
-        natural = [] if self.spec.rule == "none" else natural_parents(term)
-        known = [parent for parent in natural if parent in self.index]
-        if known != natural and (self.spec.rule == "strong" or not known):
-            missing = [self._name(parent) for parent in natural if parent not in known]
-            raise InputError(
-                f"Under {self.spec.rule} heredity {quoted(self._name(term))} can never enter, "
-                f"since 'terms' lacks {listed(missing)}. Add what it needs, give it other "
-                "'parents', or set 'heredity' to 'none'."
-            )
-        return known
-
-    def _parents_first(self) -> list[Term]:
-        graph = {term: self._parents_of(term) for term in self.terms}
-        depth: dict[Term, int] = {}
-        try:
-            for term in TopologicalSorter(graph).static_order():
-                depth[term] = 1 + max((depth[parent] for parent in graph[term]), default=0)
-        except CycleError as error:
-            raise InputError(
-                f"'heredity.parents' has a cycle, {listed(map(self._name, error.args[1]))}: "
-                "no term may be its own ancestor."
-            ) from None
-        return sorted(self.terms, key=depth.__getitem__)
 
 
 def merged_groups(groups: list[list[int]]) -> dict[int, list[int]]:
