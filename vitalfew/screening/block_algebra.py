@@ -47,7 +47,7 @@ def _fill_spline(z: Floats, block: Floats) -> int:
         block[1, row] = z[row] * z[row]
     if len(block) == 2:
         return 2
-    tops = group_tops(z, np.int64(len(_KNOT_ORDER) + 1))
+    tops = group_tops(z, len(_KNOT_ORDER) + 1)
     used = 2
     for position in _KNOT_ORDER:
         if used < len(block) and position < len(tops) - 1:

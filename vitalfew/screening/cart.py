@@ -7,8 +7,8 @@ import numpy as np
 from vitalfew.plan import SILENT, Plan, Reporter, Task
 from vitalfew.schema.screening import CartResult, CartSpec, VariableImportance
 from vitalfew.screening.duplicates import find_duplicates
-from vitalfew.screening.evidence import Stage
-from vitalfew.screening.selection import duplicate_remarks, require_leaf_room, selection_fields
+from vitalfew.screening.evidence import Stage, count_empty_cells
+from vitalfew.screening.selection import Account, require_leaf_room, selection_fields
 from vitalfew.screening.tree import Node, Tree, default_min_leaf
 
 _MOST_DEPTH = 30
@@ -40,11 +40,14 @@ class CartPlan(Plan[CartSpec, CartResult]):
             scores[members] = scores[members].max()
         scores = 100 * (scores / (scores.max() or 1))
         selected = scores > spec.threshold
-        copies = duplicate_remarks(sample, duplicates)
+        account = Account({}, [_NOTE])
+        account.add_duplicates(sample, duplicates)
+        account.add_empty_cells(count_empty_cells(sample), "Their rows follow surrogate splits.")
+        copies = {copy for _, *others in duplicates for copy in others}
         ranked = np.argsort(-scores, kind="stable")[: selected.sum()].tolist()
         terms = [((variable, 1),) for variable in ranked if variable not in copies]
         return CartResult(
-            **selection_fields(self.task, sorted(ranked), terms, duplicates, copies, [_NOTE]),
+            **selection_fields(self.task, selected, terms, duplicates, account),
             settings=spec,
             variables=[
                 VariableImportance(name=name, importance=score, selected=score > spec.threshold)

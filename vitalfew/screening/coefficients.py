@@ -9,7 +9,7 @@ from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
 from vitalfew.screening.block_algebra import SPANNED, orthonormalize
 from vitalfew.screening.encoding import indicators
-from vitalfew.screening.evidence import Evidence, categorical_flags
+from vitalfew.screening.evidence import Evidence, categorical_flags, count_empty_cells
 from vitalfew.screening.linear_model import unique_parts
 from vitalfew.screening.standardize import standardized
 from vitalfew.screening.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
@@ -57,7 +57,7 @@ def coefficient_evidence(
     p_values[fitted_variables] = tails
     spanned = np.setdiff1d(variables, fitted_variables).tolist()
     remark = "not tested: a linear combination of earlier columns"
-    return Evidence(p_values, remarks=dict.fromkeys(spanned, remark))
+    return Evidence(p_values, count_empty_cells(sample), remarks=dict.fromkeys(spanned, remark))
 
 
 def _decompose(sample: Sample, variables: Ints, reporter: Reporter) -> tuple[Floats, Floats, Ints]:

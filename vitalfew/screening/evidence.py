@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from vitalfew.arrays import Flags, Floats
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
 from vitalfew.terms.term import Term
@@ -20,6 +20,8 @@ _CHUNK_CELLS = 1_000_000
 @dataclass(frozen=True)
 class Evidence:
     p_values: Floats
+    empty_cells: Ints
+    """How many each variable has."""
     groups: list[list[int]] = field(default_factory=list)
     """Disjoint sets of variables that make one discovery, with the p-value of the first."""
     terms: list[Term] = field(default_factory=list)
@@ -31,7 +33,7 @@ class Evidence:
 def map_chunks(
     work: Callable[[slice], Outcome], count: int, cells_each: int, reporter: Reporter
 ) -> list[Outcome]:
-    """Does `work` on slices of `count` variables, small enough for little memory and a quick cancel."""
+    """Does `work` on slices of `count` variables, small enough to spare memory and to cancel."""
     size = max(1, _CHUNK_CELLS // cells_each)
     chunks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
     outcomes = []
@@ -52,5 +54,11 @@ class Stage(Reporter):
         self._whole.progress(self._start + self._span * fraction)
 
 
+def count_empty_cells(sample: Sample) -> Ints:
+    return np.asarray(np.isnan(sample.x).sum(axis=1))
+
+
 def categorical_flags(sample: Sample) -> Flags:
+    if not sample.levels:
+        return np.zeros(len(sample.names), dtype=bool)
     return np.array([name in sample.levels for name in sample.names])

@@ -4,22 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from vitalfew.arrays import Flags
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.errors import InputError
 from vitalfew.plan import SILENT, Plan, Reporter, Task
+from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrResult, FdrSpec
 from vitalfew.screening.coefficients import coefficient_evidence, require_enough_rows
 from vitalfew.screening.conditional.inference import conditional_evidence
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import Evidence, Stage
-from vitalfew.screening.marginal import grouped_p_values, inverse_p_values, response_groups
-from vitalfew.screening.selection import duplicate_remarks, require_leaf_room, selection_fields
+from vitalfew.screening.marginal import grouped_evidence, inverse_evidence, response_groups
+from vitalfew.screening.selection import Account, require_leaf_room, selection_fields
 from vitalfew.screening.step_up import step_up
 from vitalfew.screening.tree import default_min_leaf
 from vitalfew.screening.tree_groups import tree_evidence
 from vitalfew.terms.term import Term
 
 _JOINT_TESTS = ("conditional", "coefficients")
+_FILLED = "Their rows are kept, with the column's mean in their place."
+_SKIPPED = "Each variable is tested on the rows where it is filled."
 _SECONDS_PER_CELL = {
     "conditional": 2e-7,
     "inverse": 6e-9,
@@ -57,49 +60,34 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
             return coefficient_evidence(sample, distinct, calibrated, reporter)
         if spec.split:
             groups = response_groups(sample.y, spec.split)
-            return Evidence(grouped_p_values(sample, groups, calibrated, reporter))
+            return grouped_evidence(sample, groups, calibrated, reporter)
         assert spec.n_groups
         if spec.min_leaf:
             return tree_evidence(sample, spec.n_groups, spec.min_leaf, calibrated, reporter)
-        return Evidence(inverse_p_values(sample, spec.n_groups, calibrated, reporter))
+        return inverse_evidence(sample, spec.n_groups, calibrated, reporter)
 
     def _result(self, evidence: Evidence, duplicates: list[list[int]]) -> FdrResult:
         sample, spec = self.task.sample, self.spec
-        everyone = np.arange(len(sample.names))
-        original = everyone.copy()
+        joint = spec.test in _JOINT_TESTS
         # The paper's marginal tests count every column. Elsewhere copies are one hypothesis.
-        if spec.p_values == "calibrated" or spec.test in _JOINT_TESTS:
-            for first, *copies in duplicates:
-                original[copies] = first
-        leader = everyone.copy()
-        for first, *others in evidence.groups:
-            leader[others] = first
-        leader = leader[original]
+        pooled = duplicates if joint or spec.p_values == "calibrated" else []
+        everyone = np.arange(len(sample.names))
+        original = _firsts(pooled, len(everyone))
+        leader = _firsts(evidence.groups, len(everyone))[original]
         # A group is one discovery, but each of its members was a chance to make a false one.
-        tested = original == everyone
-        decisions = step_up(np.where(leader == everyone, evidence.p_values, 1.0)[tested], spec)
+        tested, leading = original == everyone, leader == everyone
+        decisions = step_up(np.where(leading, evidence.p_values, 1.0)[tested], spec)
         q_values = decisions.q_values[np.cumsum(tested)[leader] - 1]
-        p_values, selected = evidence.p_values[leader], q_values <= spec.alpha
+        selected, discoveries = q_values <= spec.alpha, int(decisions.selected.sum())
         groups = _reported_groups(evidence.groups, duplicates)
-        group_of = {variable: index for index, group in enumerate(groups) for variable in group}
-        rows = zip(
-            sample.names, p_values.tolist(), q_values.tolist(), selected.tolist(), strict=True
-        )
-        discoveries = int(decisions.selected.sum())
+        account = Account(evidence.remarks, evidence.notes)
+        account.add_duplicates(sample, duplicates)
+        account.add_empty_cells(evidence.empty_cells, _FILLED if joint else _SKIPPED)
+        terms = _fitted_terms(evidence, selected & leading)
         return FdrResult(
-            **selection_fields(
-                self.task,
-                np.flatnonzero(selected).tolist(),
-                _fitted_terms(evidence, selected & (leader == everyone)),
-                groups,
-                evidence.remarks | duplicate_remarks(sample, duplicates),
-                evidence.notes,
-            ),
+            **selection_fields(self.task, selected, terms, groups, account),
             settings=spec,
-            variables=[
-                {"name": name, "p_value": p, "q_value": q, "selected": s, "group": group_of.get(j)}
-                for j, (name, p, q, s) in enumerate(rows)
-            ],
+            variables=_variables(sample, evidence.p_values[leader], q_values, selected, groups),
             n_tests=int(tested.sum()),
             n_discoveries=discoveries,
             pi0=decisions.pi0,
@@ -129,6 +117,28 @@ def _resolved(spec: FdrSpec, n_rows: int) -> FdrSpec:
         )
     require_leaf_room(n_rows, settings.get("min_leaf", 1), n_groups)
     return spec.model_copy(update=settings)
+
+
+def _firsts(sets: list[list[int]], count: int) -> Ints:
+    """For each variable, the first member of its set, or else itself."""
+    firsts = np.arange(count)
+    for first, *others in sets:
+        firsts[others] = first
+    return firsts
+
+
+def _variables(
+    sample: Sample, p_values: Floats, q_values: Floats, selected: Flags, groups: list[list[int]]
+) -> list[Any]:
+    """Plain dicts: pydantic makes thousands of models faster in one call than one by one."""
+    rows = zip(sample.names, p_values.tolist(), q_values.tolist(), selected.tolist(), strict=True)
+    variables = [
+        {"name": name, "p_value": p, "q_value": q, "selected": s} for name, p, q, s in rows
+    ]
+    for index, group in enumerate(groups):
+        for member in group:
+            variables[member]["group"] = index
+    return variables
 
 
 def _reported_groups(groups: list[list[int]], duplicates: list[list[int]]) -> list[list[int]]:

@@ -119,7 +119,8 @@ class LinearModel:
         q, r = self.basis.T, self.triangle
         for start, effect in reversed(list(zip(self.starts, self.effects, strict=False))):
             if effect in gone:
-                q, r = qr_delete(q, r, start, len(effect.columns), "col", check_finite=False)
+                deleted = qr_delete(q, r, start, len(effect.columns), "col", check_finite=False)
+                q, r = map(np.asarray, deleted)
         effects = tuple(effect for effect in self.effects if effect not in gone)
         size = r.shape[1]
         basis = np.ascontiguousarray(q.T[:size])

@@ -6,30 +6,33 @@ from scipy.special import chdtrc
 from vitalfew.arrays import Floats, Ints
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
-from vitalfew.screening.evidence import categorical_flags, map_chunks
+from vitalfew.screening.evidence import Evidence, categorical_flags, map_chunks
 from vitalfew.screening.quantile_groups import group_tops, quantile_anova
 from vitalfew.screening.standardize import project, standardized
 from vitalfew.screening.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
 
 
-def inverse_p_values(sample: Sample, n_groups: int, calibrated: bool, reporter: Reporter) -> Floats:
+def inverse_evidence(
+    sample: Sample, n_groups: int, calibrated: bool, reporter: Reporter
+) -> Evidence:
     """Compares the response between the quantile groups, or the levels, of each variable."""
     y = standardized(sample.y[None])[0]
     categorical = categorical_flags(sample)
 
-    def test(chunk: slice) -> Floats:
+    def test(chunk: slice) -> tuple[Floats, Ints]:
         x, levelled = sample.x[chunk], categorical[chunk]
-        p_values = f_tail(*quantile_anova(x, y, n_groups))
+        explained, df, df_left = quantile_anova(x, y, n_groups)
+        p_values = f_tail(explained, df, df_left)
         for column in np.flatnonzero(levelled | calibrated & (p_values < CALIBRATED_BELOW)):
             filled = ~np.isnan(x[column])
             groups = x[column, filled]
             if not levelled[column]:
                 groups = np.searchsorted(group_tops(groups, n_groups), groups)
             p_values[column] = anova(y[filled], groups.astype(np.int64), calibrated)
-        return p_values
+        return p_values, len(y) - (1 + df + df_left).astype(np.int64)
 
     cells = len(y) * (1 + n_groups // 8)
-    return np.concatenate(map_chunks(test, len(sample.names), cells, reporter))
+    return _joined(map_chunks(test, len(sample.names), cells, reporter))
 
 
 def response_groups(y: Floats, split: str) -> Ints:
@@ -38,12 +41,14 @@ def response_groups(y: Floats, split: str) -> Ints:
     return (y > cut if cut < y.max() else y >= cut).astype(np.int64)
 
 
-def grouped_p_values(sample: Sample, groups: Ints, calibrated: bool, reporter: Reporter) -> Floats:
+def grouped_evidence(
+    sample: Sample, groups: Ints, calibrated: bool, reporter: Reporter
+) -> Evidence:
     """Compares each variable between `groups` of runs, which are numbered from 0."""
     members = (groups == np.arange(groups.max() + 1)[:, None]).astype(np.float64)
     categorical = categorical_flags(sample)
 
-    def test(chunk: slice) -> Floats:
+    def test(chunk: slice) -> tuple[Floats, Ints]:
         x, levelled = sample.x[chunk], categorical[chunk]
         sums, filled = project(x, members)
         sizes = np.tile(members.sum(axis=1), (len(x), 1))
@@ -55,10 +60,10 @@ def grouped_p_values(sample: Sample, groups: Ints, calibrated: bool, reporter: R
             rows = ~np.isnan(x[column])
             compare = _contingency if levelled[column] else anova
             p_values[column] = compare(x[column, rows], groups[rows], calibrated)
-        return p_values
+        return p_values, len(groups) - filled
 
     cells = len(groups) * (1 + len(members) // 8)
-    return np.concatenate(map_chunks(test, len(sample.names), cells, reporter))
+    return _joined(map_chunks(test, len(sample.names), cells, reporter))
 
 
 def anova(values: Floats, groups: Ints, calibrated: bool) -> float:
@@ -69,6 +74,11 @@ def anova(values: Floats, groups: Ints, calibrated: bool) -> float:
     present = int(np.count_nonzero(sizes))
     test = float(fitted @ fitted), present - 1, len(values) - present
     return calibrated_tail(*test, fitted, values) if calibrated else float(f_tail(*test))
+
+
+def _joined(chunks: list[tuple[Floats, Ints]]) -> Evidence:
+    p_values, empty_cells = map(np.concatenate, zip(*chunks, strict=True))
+    return Evidence(p_values, empty_cells)
 
 
 def _contingency(codes: Floats, groups: Ints, calibrated: bool) -> float:

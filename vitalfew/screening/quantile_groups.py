@@ -16,7 +16,7 @@ _INTERPOLATED_TRIALS = 10
 
 @kernel
 def quantile_anova(x: Floats, y: Floats, n_groups: int) -> Floats:
-    """For each column: the share of y's variance between its groups, and both degrees of freedom."""
+    """For each column: the share of y's variance between its groups, and the F test's two df."""
     table = np.zeros((3, len(x)))
     squares = np.empty(len(y))
     for row in range(len(y)):
@@ -119,7 +119,7 @@ def _sum_up_to(values: Floats, top: float, y: Floats) -> tuple[int, float]:
 
 @kernel
 def _extent(values: Floats, above: float, up_to: float) -> tuple[float, float]:
-    """The least and greatest values in a range. Only as integers do they take vector instructions."""
+    """The least and greatest values in a range. Compared as integers, which vectorizes."""
     least, greatest = _MAGNITUDE, -_MAGNITUDE
     for row in range(len(values)):
         inside, key = (values[row] > above) & (values[row] <= up_to), _key(values[row])

@@ -1,9 +1,12 @@
 """The fields that the results of FDR screening and CART have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from vitalfew.errors import InputError, quoted
+import numpy as np
+
+from vitalfew.arrays import Flags, Ints
+from vitalfew.errors import InputError, listed, quoted
 from vitalfew.plan import Task
 from vitalfew.sample import Sample
 from vitalfew.terms.coding import Coding
@@ -14,34 +17,46 @@ _MOST_FIT_COST = 4e9
 """Rows times squared columns: about a second of QR."""
 
 
+class Account:
+    """Gathers what a result says about its columns: a remark on each, and notes on them all."""
+
+    def __init__(self, remarks: dict[int, str], notes: list[str]) -> None:
+        self.remarks, self.notes = dict(remarks), list(notes)
+
+    def add_duplicates(self, sample: Sample, duplicates: list[list[int]]) -> None:
+        copies = {copy: first for first, *others in duplicates for copy in others}
+        for copy, first in copies.items():
+            self._remark(copy, f"duplicate of {quoted(sample.names[first])}")
+        if copies:
+            names = listed(sample.names[copy] for copy in copies)
+            self.notes.append(f"Duplicates of earlier columns are grouped with them: {names}.")
+
+    def add_empty_cells(self, counts: Ints, rule: str) -> None:
+        for variable in np.flatnonzero(counts).tolist():
+            self._remark(variable, f"empty cells: {counts[variable]:,}")
+        if counts.any():
+            self.notes.append(f"The predictors have empty cells ({counts.sum():,}). {rule}")
+
+    def _remark(self, variable: int, remark: str) -> None:
+        earlier = self.remarks.get(variable)
+        self.remarks[variable] = f"{earlier}; {remark}" if earlier else remark
+
+
 def selection_fields(
-    task: Task,
-    selected: Iterable[int],
-    terms: Sequence[Term],
-    groups: Iterable[Iterable[int]],
-    remarks: dict[int, str],
-    notes: list[str],
+    task: Task, selected: Flags, terms: Sequence[Term], groups: list[list[int]], account: Account
 ) -> dict[str, Any]:
     """`terms` are those to fit, the most important first."""
-    sample = task.sample
-    names = [sample.names[variable] for variable in selected]
+    sample, notes = task.sample, account.notes
+    names = [sample.names[variable] for variable in np.flatnonzero(selected)]
     fitted = _affordable(sample, terms)
     if len(fitted) < len(terms):
         notes = [*notes, f"The fit shows the strongest {len(fitted):,} of {len(terms):,} terms."]
-    named = {sample.names[variable]: remark for variable, remark in remarks.items()}
-    return sample.account(task.seed, notes, named) | {
+    remarks = {sample.names[variable]: remark for variable, remark in account.remarks.items()}
+    return sample.account(task.seed, notes, remarks) | {
         "selected": names,
         "selected_variables": names,
         "groups": [[sample.names[variable] for variable in group] for group in groups],
         "fit": fit_terms(sample, sorted(fitted, key=lambda term: (len(term), term))),
-    }
-
-
-def duplicate_remarks(sample: Sample, duplicates: list[list[int]]) -> dict[int, str]:
-    return {
-        copy: f"duplicate of {quoted(sample.names[first])}"
-        for first, *copies in duplicates
-        for copy in copies
     }
 
 

@@ -23,7 +23,7 @@ def standardized(x: Floats) -> Floats:
 
 @kernel
 def project(x: Floats, probes: Floats) -> tuple[Floats, Ints]:
-    """`standardized(x) @ probes.T` without the copy, and how many cells of each column are filled."""
+    """`standardized(x) @ probes.T` without the copy, and each column's count of filled cells."""
     products = np.empty((len(x), len(probes)))
     filled = np.empty(len(x), np.int64)
     centred = np.empty(x.shape[1])
@@ -44,7 +44,7 @@ def dot(a: Floats, b: Floats) -> float:
 
 @kernel(fastmath=ANY_ORDER)
 def _centre(values: Floats, centred: Floats) -> tuple[float, int]:
-    """Fills `centred`. Returns the factor that gives it length 1, and the number of filled cells."""
+    """Fills `centred`. Returns the factor that gives it length 1, and how many cells are filled."""
     origin = 0.0
     for origin in values:
         if origin == origin:

@@ -7,10 +7,14 @@ from vitalfew.arrays import Floats
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
 from vitalfew.screening.evidence import Evidence, Stage
-from vitalfew.screening.marginal import anova, grouped_p_values
+from vitalfew.screening.marginal import anova, grouped_evidence
+from vitalfew.screening.standardize import project, standardized
 from vitalfew.screening.tree import Node, Tree
 
 _SURROGATES = 5
+_CUT_WEIGHT = 0.25
+"""The share of a variable's error rate that is spent on its cuts. The rest is for the leaves."""
+_RELATED_Z = 2.5
 
 
 def tree_evidence(
@@ -26,17 +30,32 @@ def tree_evidence(
     groups = np.empty(len(sample.y), np.int64)
     for group, leaf in enumerate(leaves):
         groups[leaf.rows] = group
-    p_values = grouped_p_values(sample, groups, calibrated, Stage(reporter, 0.5, 1))
+    evidence = grouped_evidence(sample, groups, calibrated, Stage(reporter, 0.5, 1))
+    p_values = evidence.p_values
     if calibrated:
-        # The leaves differ in a variable that they were cut on, whether or not it is active.
-        p_values[[node.variable for node in cut]] = 1
-        for node in cut:
-            corrected = _cut_p_value(sample, tree, node, min_leaf) * (2 * len(cut) - 1)
-            p_values[node.variable] = min(p_values[node.variable], corrected)
+        p_values = _allowing_for_cuts(sample, tree, cut, min_leaf, p_values)
     short = (
         f"The tree has {len(leaves)} of the {n_leaves} leaves asked for: none can be cut further."
     )
-    return Evidence(p_values, notes=[short] if len(leaves) < n_leaves else [])
+    return Evidence(p_values, evidence.empty_cells, notes=[short] if len(leaves) < n_leaves else [])
+
+
+def _allowing_for_cuts(
+    sample: Sample, tree: Tree, nodes: list[Node], min_leaf: int, between_leaves: Floats
+) -> Floats:
+    """Leaves differ in a variable that they were cut on, active or not, and in its relatives."""
+    searched = 2 * len(nodes) - 1
+    cuts: dict[int, float] = {}
+    for node in nodes:
+        corrected = _cut_p_value(sample, tree, node, min_leaf) * searched / _CUT_WEIGHT
+        cuts[node.variable] = min(cuts.get(node.variable, 1.0), corrected)
+    p_values = between_leaves / (1 - _CUT_WEIGHT)
+    for variable, p_value in cuts.items():
+        correlations = project(sample.x, standardized(sample.x[[variable]]))[0][:, 0]
+        related = correlations**2 * len(sample.y) > _RELATED_Z**2
+        p_values[related] = np.maximum(p_values[related], p_value * len(sample.names))
+    p_values[list(cuts)] = list(cuts.values())
+    return p_values.clip(max=1)
 
 
 def _cut_p_value(sample: Sample, tree: Tree, node: Node, min_leaf: int) -> float:

@@ -1,7 +1,5 @@
 """Turns discoveries and their stand-ins into groups that do not overlap."""
 
-import numpy as np
-
 from vitalfew.arrays import Floats, Ints
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.step_up import step_up

@@ -68,4 +68,5 @@ def _surprise(explained: Floats, dfs: Ints, model_df: int) -> Floats:
     deviance = np.maximum(-scale * np.log(np.maximum(1 - explained, 1e-15)), df)
     excess = deviance - df
     surprise: Floats = (excess - df * np.log(deviance / df)) / 2
-    return surprise + np.log((excess + 2 * np.sqrt(df)) * np.sqrt(np.pi / df))
+    surprise += np.log((excess + 2 * np.sqrt(df)) * np.sqrt(np.pi / df))
+    return surprise

@@ -19,6 +19,8 @@ _RIVALS_AT_ONCE = 200
 
 def find_rivals(library: Library, leaders: list[int], reporter: Reporter) -> list[Ints]:
     """For each leader, the variables that are related to it, the closest first."""
+    if not leaders:
+        return []
     lines = library.lines(np.array(leaders, dtype=np.int64))
 
     def correlate(chunk: slice) -> Floats:
@@ -46,7 +48,7 @@ def stand_ins(
     a confidence set for the cause.
     """
     effects = model.involving(leader)
-    if not len(rivals) or not effects:
+    if not effects:
         return []
     reduced = replace(model.without(effects), y=model.response, robust=False)
     df = reduced.df - model.df

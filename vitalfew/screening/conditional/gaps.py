@@ -1,0 +1,39 @@
+"""Fills the empty cells of a model's variables from the variables that resemble them.
+
+Left at the mean, those cells would hand a part of the effect to each of these relatives.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vitalfew.arrays import Ints
+from vitalfew.metamodels.least_squares import least_squares
+from vitalfew.plan import Reporter
+from vitalfew.sample import Sample
+from vitalfew.screening.conditional.blocks import Library
+from vitalfew.screening.conditional.stand_ins import find_rivals
+
+_MOST_RELATIVES = 10
+
+
+def filled_sample(
+    library: Library, variables: list[int], empty_cells: Ints, reporter: Reporter
+) -> Sample | None:
+    """None if no numeric variable among `variables` has both relatives and gaps that matter."""
+    sample, n = library.sample, library.n
+    gappy = [j for j in variables if empty_cells[j] > np.sqrt(n) / 4 and not library.categorical[j]]
+    filled = {}
+    for variable, rivals in zip(gappy, find_rivals(library, gappy, reporter), strict=True):
+        values = sample.x[variable]
+        known = ~np.isnan(values)
+        relatives = rivals[~library.categorical[rivals]][: min(_MOST_RELATIVES, known.sum() // 10)]
+        if len(relatives):
+            lines = library.lines(relatives)
+            fit = least_squares(lines[:, known], values[known])
+            filled[variable] = np.where(known, values, fit.intercept + fit.coefficients @ lines)
+    if not filled:
+        return None
+    x = sample.x.copy()
+    x[list(filled)] = list(filled.values())
+    return replace(sample, x=x)
