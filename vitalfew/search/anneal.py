@@ -94,6 +94,14 @@ def _propose(rules: Rules, chain: Chain) -> bool:
     return valid
 
 
+@inlined_kernel
+def _accepts(schedule: Schedule, rise: float, temperature: float, chance: float) -> bool:
+    """Whether chance < max(exp(-rise / temperature), p_min). Bounds on the log spare most of it."""
+    if chance < schedule.p_min or rise <= temperature * (1 - chance):
+        return True
+    return rise * chance <= temperature * (1 - chance) and rise <= -temperature * log(chance)
+
+
 @lean_kernel
 def anneal(
     design: Design,
@@ -112,8 +120,7 @@ def anneal(
     for _ in range(proposals):
         width = fit_model(design, factor, chain.draft, size) if _propose(rules, chain) else -1
         chance = uniform(chain.stream)
-        rise = factor.vectors[RSS, width] - rss
-        if width >= 0 and (chance < schedule.p_min or rise <= -temperature * log(chance)):
+        if width >= 0 and _accepts(schedule, factor.vectors[RSS, width] - rss, temperature, chance):
             rss = factor.vectors[RSS, width]
             for at in range(size):
                 chain.model[at] = chain.draft[at]

@@ -98,14 +98,14 @@ def size_of(model: Ids) -> int:
 def add_group(rules: Rules, present: Flags, model: Ids, size: int, term: int) -> int:
     """Inserts a term and those that enter with it, in order. Returns the new size."""
     member = np.int32(term)
-    for end in range(size, size + rules.group_size[term]):
-        at = end
-        while at > 0 and model[at - 1] > member:
-            model[at] = model[at - 1]
-            at -= 1
-        model[at] = member
-        present[member] = True
-        member = rules.partner[member]
+    for end in range(size, size + rules.group_size[unsigned(term)]):
+        # The larger of each pair moves up. Without branches, which here are mispredicted.
+        carried = member
+        for at in range(end):
+            model[at], carried = min(model[at], carried), max(model[at], carried)
+        model[end] = carried
+        present[unsigned(member)] = True
+        member = rules.partner[unsigned(member)]
     return int(size + rules.group_size[term])
 
 
@@ -122,6 +122,6 @@ def copy_present(present: Flags, model: Ids, size: int, copy: Ids) -> int:
     """Copies the terms of a model that are still marked, and returns how many."""
     kept = 0
     for at in range(size):
-        copy[kept] = model[at]
+        copy[unsigned(kept)] = model[at]
         kept += present[unsigned(model[at])]
     return kept
