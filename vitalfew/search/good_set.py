@@ -38,7 +38,8 @@ def good_set(
         visits = np.concatenate([batch.rss for batch in group])
         terms = np.concatenate([batch.terms for batch in group])
         if len(rss) == most:
-            rows = np.flatnonzero(visits <= rss[-1])
+            # With room for near ties, so that how the batches were cut decides none.
+            rows = np.flatnonzero(visits <= rss[-1] * (1 + 1e-8))
             terms, visits = terms.take(rows, axis=0), visits[rows]
         models, rss = np.concatenate([models, terms]), np.concatenate([rss, visits])
         models, rss = _best_distinct(space, models, rss, most)
@@ -62,7 +63,7 @@ def _best_distinct(space: Space, models: Ids, rss: Floats, most: int) -> tuple[I
     by_key = np.argsort(keys)
     keys = keys[by_key]
     distinct = by_key[np.append(True, keys[1:] != keys[:-1])]
-    # RSS to 40 bits, then the place in key order: one quick sort, with ties in a fixed order.
+    # The RSS's leading bits, then the place in key order: one quick sort, with ties in a fixed order.
     packed = rss[distinct].view(np.int64) & ~_LOW_BITS | np.arange(len(distinct))
     best = distinct[np.sort(packed)[:most] & _LOW_BITS]
     return models.take(best, axis=0), rss[best]

@@ -127,5 +127,6 @@ def _sizes(space: Space, spec: SamsSpec) -> tuple[int, Ids]:
     if not spec.max_size:
         max_size = max(min(max_size, size - 1), smallest)
     elif max_size < smallest:
+        # Raises unless there is a model that small after all.
         example_models(space, max_size)
     return min(max_size, max(examples)), examples[max(examples)]
