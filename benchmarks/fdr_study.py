@@ -45,7 +45,7 @@ SCENARIOS: dict[str, Callable[[int], Scenario]] = {
 
 
 def discoveries(scenario: Scenario, **settings: Any) -> Discoveries:
-    result = vitalfew.analyze(scenario.columns(), "y", {"name": "fdr", "alpha": ALPHA, **settings})
+    result = vitalfew.analyze(scenario.table, "y", {"name": "fdr", "alpha": ALPHA, **settings})
     assert result.method == "fdr"
     selected = set(result.selected)
     groups = [set(group) for group in result.groups if selected.issuperset(group)]

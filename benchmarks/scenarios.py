@@ -7,11 +7,14 @@ points together and part them with `Scenario.rows`.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.tables.load import load_table
+from vitalfew.tables.table import Table
 
 Design = Callable[[Generator, int, int], Floats]
 """Makes p columns of n rows, as an array of shape (p, n)."""
@@ -41,6 +44,11 @@ class Scenario:
     def columns(self) -> dict[str, Floats]:
         """The data for `analyze`, with the response as `y`."""
         return dict(zip(self.names, self.x, strict=True)) | {"y": self.y}
+
+    @cached_property
+    def table(self) -> Table:
+        """The columns, read once for many analyses."""
+        return load_table(self.columns())
 
     def rows(self, start: int, stop: int) -> "Scenario":
         return replace(self, x=np.ascontiguousarray(self.x[:, start:stop]), y=self.y[start:stop])

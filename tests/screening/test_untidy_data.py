@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vitalfew import InputError, analyze
+from vitalfew import InputError, LimitError, analyze
+from vitalfew.limits import Limits
 from vitalfew.plan import Reporter
 
 TESTS = ["conditional", "inverse", "response_split", "tree_groups", "coefficients"]
@@ -73,6 +74,19 @@ def test_units_change_nothing(method, scale, shift):
     moved = {name: column * scale + shift for name, column in data.items()}
     expected = scores(analyze(data, "y", method))
     assert scores(analyze(moved, "y", method)) == pytest.approx(expected, rel=1e-3)
+
+
+@every_method
+def test_rounding_in_a_constant_is_no_effect(method):
+    jitter = np.where(np.random.default_rng(5).random(200) < 0.5, 0.3, 0.1 + 0.2)
+    assert "jitter" not in analyze(tidy() | {"jitter": jitter}, "y", method).selected
+
+
+def test_a_category_with_too_many_levels_for_memory_is_refused():
+    data = tidy(p=2) | {"batch": np.arange(200) // 2}
+    method = {"name": "fdr", "test": "coefficients"}
+    with pytest.raises(LimitError, match="101 coefficients for 200 rows"):
+        analyze(data, "y", method, categorical=["batch"], limits=Limits(max_cells=5000))
 
 
 @every_method

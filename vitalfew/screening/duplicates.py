@@ -13,7 +13,7 @@ from vitalfew.screening.standardize import project, standardized
 
 _TOLERANCE = 1e-5
 """Distance between standardized columns: a copy saved to six digits is still a copy."""
-_GLANCE_ROWS = 200
+_GLANCE_ROWS = 128
 
 
 def find_duplicates(sample: Sample, reporter: Reporter) -> list[list[int]]:

@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.errors import InputError
+from vitalfew.errors import InputError, LimitError
 from vitalfew.plan import SILENT, Plan, Reporter, Task
 from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrResult, FdrSpec
-from vitalfew.screening.coefficients import coefficient_evidence, require_enough_rows
+from vitalfew.screening.coefficients import (
+    coefficient_evidence,
+    count_coefficients,
+    require_enough_rows,
+)
 from vitalfew.screening.conditional.inference import conditional_evidence
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import Evidence, Stage
@@ -36,6 +40,9 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
         super().__init__(task, _resolved(spec, len(task.sample.y)))
         if spec.test == "coefficients":
             require_enough_rows(task.sample)
+            _require_memory(task, count_coefficients(task.sample), "coefficients")
+        if spec.test == "tree_groups":
+            _require_memory(task, self.spec.n_groups or 0, "leaves")
 
     @property
     def seconds(self) -> float:
@@ -117,6 +124,15 @@ def _resolved(spec: FdrSpec, n_rows: int) -> FdrSpec:
         )
     require_leaf_room(n_rows, settings.get("min_leaf", 1), n_groups)
     return spec.model_copy(update=settings)
+
+
+def _require_memory(task: Task, count: int, things: str) -> None:
+    """Each of `count` things takes a column of its own."""
+    if count * len(task.sample.y) > task.limits.max_cells:
+        raise LimitError(
+            f"{count:,} {things} for {len(task.sample.y):,} rows pass the limit of "
+            f"{task.limits.max_cells:,} cells: use fewer, or the test 'conditional'."
+        )
 
 
 def _firsts(sets: list[list[int]], count: int) -> Ints:

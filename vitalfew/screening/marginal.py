@@ -50,7 +50,8 @@ def grouped_evidence(
 
     def test(chunk: slice) -> tuple[Floats, Ints]:
         x, levelled = sample.x[chunk], categorical[chunk]
-        sums, filled = project(x, members)
+        sums, filled = project(x, members[1:])
+        sums = np.column_stack([-sums.sum(axis=1), sums])
         sizes = np.tile(members.sum(axis=1), (len(x), 1))
         gaps = filled < len(groups)
         sizes[gaps] = ~np.isnan(x[gaps]) @ members.T

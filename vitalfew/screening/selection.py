@@ -1,6 +1,7 @@
 """The fields that the results of FDR screening and CART have in common."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from vitalfew.arrays import Flags, Ints
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.plan import Task
 from vitalfew.sample import Sample
-from vitalfew.terms.coding import Coding
 from vitalfew.terms.fit import fit_terms
 from vitalfew.terms.term import Term
 
@@ -71,10 +71,8 @@ def require_leaf_room(n_rows: int, min_leaf: int, n_leaves: int) -> None:
 def _affordable(sample: Sample, terms: Sequence[Term]) -> Sequence[Term]:
     """All terms if the rows can bear them; else enough to leave half the degrees of freedom."""
     n = len(sample.y)
-    coding = Coding(sample)
     widths = [
-        coding.width(term) if any(sample.names[j] in sample.levels for j, _ in term) else 1
-        for term in terms
+        prod(len(sample.levels.get(sample.names[j], (0, 1))) - 1 for j, _ in term) for term in terms
     ]
     room = min(n - 2 if sum(widths) <= n - 2 else n // 2, int((_MOST_FIT_COST / n) ** 0.5))
     fitted = []

@@ -45,7 +45,7 @@ def dot(a: Floats, b: Floats) -> float:
 @kernel(fastmath=ANY_ORDER)
 def _centre(values: Floats, centred: Floats) -> tuple[float, int]:
     """Fills `centred`. Returns the factor that gives it length 1, and how many cells are filled."""
-    origin = 0.0
+    origin = 0.0  # Steps from a cell are exact, even if the column varies only in its last digit.
     for origin in values:
         if origin == origin:
             break
@@ -53,15 +53,15 @@ def _centre(values: Floats, centred: Floats) -> tuple[float, int]:
     filled = 0
     for row in range(len(values)):
         known = values[row] == values[row]
-        step = values[row] - origin if known else 0.0
+        centred[row] = step = values[row] - origin if known else 0.0
         total += step
         spread += abs(step)
         filled += known
     # Scaling comes before squaring, which would overflow or vanish in extreme units.
-    mean, unit = origin + total / filled, 1 / spread if spread > 1e-305 else 0.0
+    mean, unit = total / filled, 1 / spread if spread > 1e-305 else 0.0
     squares = 0.0
     for row in range(len(values)):
-        deviation = (values[row] - mean) * unit if values[row] == values[row] else 0.0
+        deviation = (centred[row] - mean) * unit if values[row] == values[row] else 0.0
         centred[row] = deviation
         squares += deviation * deviation
     return 1 / math.sqrt(squares) if squares > 0 else 0.0, filled

@@ -33,7 +33,7 @@ def tree_evidence(
     evidence = grouped_evidence(sample, groups, calibrated, Stage(reporter, 0.5, 1))
     p_values = evidence.p_values
     if calibrated:
-        p_values = _allowing_for_cuts(sample, tree, cut, min_leaf, p_values)
+        p_values = _allowing_for_cuts(sample, tree, cut, min_leaf, p_values, reporter)
     short = (
         f"The tree has {len(leaves)} of the {n_leaves} leaves asked for: none can be cut further."
     )
@@ -41,7 +41,12 @@ def tree_evidence(
 
 
 def _allowing_for_cuts(
-    sample: Sample, tree: Tree, nodes: list[Node], min_leaf: int, between_leaves: Floats
+    sample: Sample,
+    tree: Tree,
+    nodes: list[Node],
+    min_leaf: int,
+    between_leaves: Floats,
+    reporter: Reporter,
 ) -> Floats:
     """Leaves differ in a variable that they were cut on, active or not, and in its relatives."""
     searched = 2 * len(nodes) - 1
@@ -51,6 +56,7 @@ def _allowing_for_cuts(
         cuts[node.variable] = min(cuts.get(node.variable, 1.0), corrected)
     p_values = between_leaves / (1 - _CUT_WEIGHT)
     for variable, p_value in cuts.items():
+        reporter.progress(1.0)
         correlations = project(sample.x, standardized(sample.x[[variable]]))[0][:, 0]
         related = correlations**2 * len(sample.y) > _RELATED_Z**2
         p_values[related] = np.maximum(p_values[related], p_value * len(sample.names))

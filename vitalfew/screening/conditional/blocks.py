@@ -20,6 +20,7 @@ SHAPE_WEIGHTS = np.array([0.5, 0.28, 0.08, 0.04])
 """How a variable's error rate is shared among its shapes. The rest goes to its products."""
 
 _MOST_LEVELS = 128
+_MOST_BLOCK_CELLS = 16_000_000
 _WIDEST = int(SHAPE_WIDTHS[-1])
 
 
@@ -31,7 +32,7 @@ class Library:
         self.n = n = len(sample.y)
         self.categorical = categorical_flags(sample)
         self._spline_width = _WIDEST if n >= 60 else 5 if n >= 20 else 2
-        self._most_levels = min(_MOST_LEVELS, n - 2)
+        self._most_levels = min(_MOST_LEVELS, n - 2, max(_MOST_BLOCK_CELLS // n, _WIDEST))
         self.widths = np.full(len(sample.names), self._spline_width)
         """At least as many columns as each block has."""
         self.widths[self.categorical] = [

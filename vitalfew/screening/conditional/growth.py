@@ -14,7 +14,7 @@ from vitalfew.screening.linear_model import Effect, LinearModel
 
 _ENTRY_LEVEL = 0.3
 """How many effects luck alone may add to a model, on average."""
-_PATIENCE = 6.0
+_PATIENCE = 3.5
 """The loss of merit at which looking ahead is given up."""
 _LEAP = 6.0
 """The merit by which effects that are too weak one by one must prove themselves together."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.plan import Reporter
@@ -23,13 +24,16 @@ def find_rivals(library: Library, leaders: list[int], reporter: Reporter) -> lis
         return []
     lines = library.lines(np.array(leaders, dtype=np.int64))
 
-    def correlate(chunk: slice) -> Floats:
-        return np.abs(lines @ library.lines(library.variables[chunk]).T)
+    def correlate(chunk: slice) -> NDArray[np.int8]:
+        """In percent, which takes an eighth of the memory."""
+        return np.abs(100 * (lines @ library.lines(library.variables[chunk]).T)).astype(np.int8)
 
     rivals = []
-    table = np.hstack(map_chunks(correlate, len(library.variables), library.n, reporter))
+    table = np.hstack(
+        map_chunks(correlate, len(library.variables), library.n + len(leaders), reporter)
+    )
     for leader, correlations in zip(leaders, table, strict=True):
-        related = np.flatnonzero((correlations > RELATED) & (library.variables != leader))
+        related = np.flatnonzero((correlations >= 100 * RELATED) & (library.variables != leader))
         rivals.append(library.variables[related[np.argsort(-correlations[related], kind="stable")]])
     return rivals
 
