@@ -32,14 +32,10 @@ def test_redis_is_private_and_keeps_its_data():
     assert redis["volumes"] == ["redis-data:/data"]
 
 
+@pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose on PATH")
 def test_compose_accepts_the_file_only_with_its_secrets():
-    check = ["docker", "compose", "--file", ROOT / "docker-compose.yml"]
-    if (
-        not shutil.which("docker")
-        or subprocess.run([*check, "version"], capture_output=True).returncode
-    ):
-        pytest.skip("needs the docker compose client")
-    check += ["--env-file", os.devnull, "config", "--quiet"]
+    check = ["docker-compose", "--file", ROOT / "docker-compose.yml", "--env-file", os.devnull]
+    check += ["config", "--quiet"]
     assert subprocess.run(check, env=environment() | SECRETS).returncode == 0
     assert subprocess.run(check, env=environment(), capture_output=True).returncode != 0
 

@@ -16,7 +16,7 @@ def file(tmp_path_factory):
     path = tmp_path_factory.mktemp("agreement") / "runs.csv"
     frame = pd.DataFrame(experiment(40, 6))
     frame["F"] = frame["F"].map({-1: "low", 1: "high"})
-    frame.to_csv(path, index=False)
+    frame.round(4).to_csv(path, index=False)
     return path
 
 
@@ -30,7 +30,7 @@ def test_every_interface_gives_the_same_result(service, http, file, name):
     assert run(http, {"dataset": dataset, **fields})["result"] == as_json
     with Client(service.url) as client:
         assert client.analyze(file, **fields) == expected
-        assert client.analyze(pd.read_csv(file, float_precision="round_trip"), **fields) == expected
+        assert client.analyze(pd.read_csv(file), **fields) == expected
     command = [
         VITALFEW,
         "analyze",

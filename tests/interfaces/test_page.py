@@ -48,7 +48,7 @@ def analyze_and_read_report(page, file):
     page.get_by_label("Use of H").select_option("ignore")
     page.get_by_text("Settings", exact=True).click()
     page.locator("[name=max_size]").fill("3")
-    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Run", exact=True).click()
     report = page.frame_locator("#report").locator("body")
     expect(report).to_contain_text(f"{NAME}:C")
     expect(report.locator("b", has_text="$x$")).to_have_count(0)
@@ -59,7 +59,7 @@ def test_from_upload_to_report_and_back_to_an_earlier_job(service, page, file):
     page.goto(service.url)
     analyze_and_read_report(page, file)
     with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").click()
+        page.get_by_role("button", name="CSV", exact=True).click()
     assert NAME in download.value.path().read_text()
     page.goto(service.url)
     page.locator("#jobs a").first.click()

@@ -46,7 +46,9 @@ def test_each_summary_describes_the_models_before_it(http):
         counts = Counter(term for _, _, terms, _ in models for term in terms)
         assert summary["n_models"] == len(models)
         assert summary["best_rss"] == min(rss for *_, rss in models)
-        assert summary["term_frequencies"] == {t: n / len(models) for t, n in counts.items()}
+        shares = summary["term_frequencies"]
+        assert shares == {term: counts[term] / len(models) for term in shares}
+        assert list(shares.values()) == [n / len(models) for _, n in counts.most_common(200)]
     assert summaries[-1]["n_models"] == 4000
 
 

@@ -65,6 +65,8 @@ def _serve(line: socket.socket, work: Callable[[str], None]) -> None:
                 break
             line.sendall(b".")
         status = 0
+    except ConnectionError:
+        pass
     except Exception:
         log_crash("horse crashed")
     finally:

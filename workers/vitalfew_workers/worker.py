@@ -41,6 +41,10 @@ class TicketWorker(Worker):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         raise StopRequested
 
+    def teardown(self) -> None:
+        self._dismiss_horse()
+        super().teardown()  # type: ignore[no-untyped-call]
+
     def subscribe(self) -> None:
         """RQ's commands go unused, and their thread is unsafe to fork and can hang a shutdown."""
 
@@ -75,7 +79,8 @@ class TicketWorker(Worker):
         """The outcome is in our own record, so RQ has only its bookkeeping to clear."""
         with self.connection.pipeline() as writes:
             self.cleanup_execution(job, writes, execution)
-            writes.unlink(job.key).execute()
+            writes.unlink(job.key)
+            writes.execute()
 
 
 def run_worker(redis_url: str, lanes: tuple[Lane, ...]) -> None:
