@@ -151,7 +151,7 @@ def _cell(cases: Sequence[Scenario], found: Sequence[Discoveries]) -> str:
 
 
 def main() -> None:
-    studies = {"noise": (noise_study, 1000), "power": (power_study, 200), "d0crt": (d0crt_study, 8)}
+    studies = {"noise": (noise_study, 1000), "power": (power_study, 200), "d0crt": (d0crt_study, 4)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", help="default: all")
     parser.add_argument("--share", type=float, default=1.0, help="of the usual number of data sets")

@@ -56,7 +56,7 @@ class Scenario:
 
 def latin_hypercube(random: Generator, n: int, p: int) -> Floats:
     strata = random.permuted(np.tile(np.arange(n, dtype=float), (p, 1)), axis=1)
-    return (strata + random.random((p, n))) / n
+    return np.asarray((strata + random.random((p, n))) / n)
 
 
 def sparse_binary(random: Generator, n: int, p: int) -> Floats:
@@ -142,4 +142,4 @@ def draw_truth(seed: int, p: int, count: int) -> tuple[Generator, Ints, Floats]:
 def add_noise(random: Generator, signal: Floats, share: float, law: str = "normal") -> Floats:
     """Adds noise whose spread is `share` of the signal's."""
     noise = NOISE_LAWS[law](random, len(signal))
-    return signal + share * signal.std() * (noise - noise.mean()) / noise.std()
+    return np.asarray(signal + share * signal.std() * (noise - noise.mean()) / noise.std())

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.linalg import qr_delete, solve_triangular
@@ -120,7 +121,7 @@ class LinearModel:
         for start, effect in reversed(list(zip(self.starts, self.effects, strict=False))):
             if effect in gone:
                 deleted = qr_delete(q, r, start, len(effect.columns), "col", check_finite=False)
-                q, r = map(np.asarray, deleted)
+                q, r = cast(tuple[Floats, Floats], deleted)
         effects = tuple(effect for effect in self.effects if effect not in gone)
         size = r.shape[1]
         basis = np.ascontiguousarray(q.T[:size])
