@@ -63,7 +63,7 @@ def _best_distinct(space: Space, models: Ids, rss: Floats, most: int) -> tuple[I
     by_key = np.argsort(keys)
     keys = keys[by_key]
     distinct = by_key[np.append(True, keys[1:] != keys[:-1])]
-    # The RSS's leading bits, then the place in key order: one quick sort, with ties in a fixed order.
+    # The RSS's leading bits, then the place in key order: one quick sort that also settles ties.
     packed = rss[distinct].view(np.int64) & ~_LOW_BITS | np.arange(len(distinct))
     best = distinct[np.sort(packed)[:most] & _LOW_BITS]
     return models.take(best, axis=0), rss[best]
