@@ -70,7 +70,8 @@ def find(service: Service, victim: str) -> list[psutil.Process]:
         if victim == "all":
             return service.family()
         if victim == "horse":
-            return [horse for w in service.child("pool").children() for horse in w.children()][:1]
+            horses = [horse for w in service.child("pool").children() for horse in w.children()]
+            return sorted(horses, key=lambda horse: horse.status() != psutil.STATUS_RUNNING)[:1]
         # The log may name a process that has ended, and whose id is another's by now.
         return [child] if (child := service.child(victim)) in service.family() else []
     return []

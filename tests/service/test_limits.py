@@ -3,10 +3,14 @@ import resource
 import sys
 import zipfile
 
+import orjson
 import pytest
 
 from benchmarks.running import Service, eventually
 from tests.calls import experiment, job, long_request, refusal, request, run, submit, upload
+from vitalfew.search.sams import SamsPlan
+from vitalfew_workers import submission
+from vitalfew_workers.settings import Settings
 from vitalfew_workers.store import connect
 
 MEMORY_HEADROOM = 1 << 30
@@ -69,13 +73,18 @@ def test_a_job_past_a_limit_is_refused(capped):
     assert run(capped, request())
 
 
-def test_the_operator_s_limits_hold(tmp_path):
+def test_the_operator_s_limits_hold(tmp_path, monkeypatch):
     limits = {"max_body_bytes": 600_000, "max_queued_jobs": 2, "max_store_bytes": 20_000_000}
     with Service(tmp_path, max_run_seconds=2, **limits) as service, service.http() as http:
         for body in (b"1" * 600_001, iter([b"1" * 100_000] * 7)):
             assert "MAX_BODY_BYTES" in refusal(http.post("/v1/datasets", content=body), 413)
 
-        slow = [submit(http, long_request(3.2, chains=1)) for _ in range(2)]
+        assert "MAX_RUN_SECONDS" in refusal(http.post("/v1/jobs", json=long_request(100)), 413)
+        # Past the estimate too: here the worker's clock is what stops the jobs.
+        monkeypatch.setattr(SamsPlan, "seconds", 3)
+        settings = Settings(redis_url=service.redis_url, max_run_seconds=2)
+        body = orjson.dumps(long_request(100, chains=1))
+        slow = [submission.submit(settings, "default", body, None).id for _ in range(2)]
         third = http.post("/v1/jobs", json=request())
         assert "MAX_QUEUED_JOBS" in refusal(third, 429)
         assert third.headers["retry-after"]

@@ -36,11 +36,6 @@ class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
         )
         self._walk_seconds = spec.n_models * (spec.kappa + 1) * self._proposal_seconds
         self.chains = spec.chains or _default_chains(spec.n_models, self._walk_seconds)
-        if self._walk_seconds > task.limits.max_run_seconds * self.chains:
-            raise LimitError(
-                f"This search would take about {self._walk_seconds:,.0f} s, and the limit is "
-                f"{task.limits.max_run_seconds:,} s. Lower 'n_models', 'kappa' or 'model_size'."
-            )
         resolved = {"max_size": self.max_size, "model_size": self.model_size, "p_min": p_min}
         super().__init__(task, spec.model_copy(update={**resolved, "chains": self.chains}))
 
