@@ -22,6 +22,6 @@ def simulation(runs: int, seed: int) -> Columns:
 
 
 if __name__ == "__main__":
-    tables = {"demo1": demo1(), "simulation": simulation(80, 2), "holdout": simulation(40, 1)}
+    tables = {"demo1": demo1(), "simulation": simulation(80, 3), "holdout": simulation(40, 1)}
     for name, columns in tables.items():
         write_csv(columns, Path(__file__).with_name(f"{name}.csv"))
