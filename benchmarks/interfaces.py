@@ -17,8 +17,7 @@ import orjson
 import pandas as pd
 from sklearn.feature_selection import SelectFdr, f_classif
 
-from benchmarks.running import VITALFEW, Service
-from benchmarks.service_speed import finish
+from benchmarks.running import VITALFEW, Service, finish
 from benchmarks.timing import duration, median_seconds, print_table, run_peer
 from vitalfew import analyze
 from vitalfew.client import Client
@@ -165,3 +164,7 @@ def main() -> None:
             "Every method through every interface", header, method_rows(service, http, Path(name))
         )
         print_table("Plots over HTTP", ["Plot", "PNG", "SVG"], plot_rows(service))
+
+
+if __name__ == "__main__":
+    main()

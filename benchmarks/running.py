@@ -128,3 +128,11 @@ class Service(Running):
 
 def workers_on(redis_url: str, log_file: Path, count: int = 1) -> Running:
     return Running([VITALFEW, "worker"], log_file, environment(redis_url=redis_url, workers=count))
+
+
+def finish(http: httpx2.Client, request: dict[str, Any]) -> dict[str, Any]:
+    """Submit to result, in one call."""
+    answer = http.post("/v1/jobs", content=orjson.dumps(request), headers={"Prefer": "wait=600"})
+    job: dict[str, Any] = orjson.loads(answer.content)
+    assert job["status"] == "succeeded", job
+    return job

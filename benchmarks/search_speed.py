@@ -1,4 +1,4 @@
-"""SAMS beside pyoptex, the exhaustive scan, and SAMS on large inputs, all in process."""
+"""SAMS beside pyoptex, the exhaustive scan, and SAMS on large inputs."""
 
 import resource
 import sys
@@ -15,16 +15,15 @@ import numpy as np
 
 import vitalfew
 from benchmarks.designs import Columns, demo1, plackett_burman, with_response, write_csv
+from benchmarks.running import Service, finish
 from benchmarks.timing import duration, median_seconds, print_table, published, run_peer
 from vitalfew.schema.search import ExhaustiveResult
 from vitalfew.threads import thread_count
 
 
 def main() -> None:
-    header = ["Data", "Model size", "pyoptex", "Posterior", "Ratio", "Entropy", "Ratio"]
-    print_table(
-        "SAMS: 10,000 models from a CSV file, search and extraction", header, against_peer()
-    )
+    header = ["Data", "Model size", "pyoptex", "Criterion", "In process", "Over HTTP"]
+    print_table("SAMS: 10,000 models, search and extraction", header, against_peer())
     header = ["Criterion", "Models", "Threads", "Time", "Million a second per thread"]
     print_table("Exhaustive search: PB20, up to six terms", header, map(scan, ["rss", "posterior"]))
     header = ["Factors", "Runs", "Terms", "Models", "Time", "Peak memory", "Truth found"]
@@ -37,7 +36,11 @@ def pb20() -> Columns:
 
 
 def against_peer() -> Iterator[list[object]]:
-    with tempfile.TemporaryDirectory() as folder:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Service(Path(folder)) as service,
+        service.http() as http,
+    ):
         write_csv(demo1(0.75), Path(folder, "PB12.csv"))
         write_csv(pb20(), Path(folder, "PB20.csv"))
         for path, response, max_size, model_size in [
@@ -46,13 +49,17 @@ def against_peer() -> Iterator[list[object]]:
             (published("ozone"), "ozone", 11, 13),
         ]:
             peer = run_peer("run_pyoptex.py", path, response, model_size)["seconds"]
-            row: list[object] = [path.stem, model_size, duration(peer)]
+            dataset = http.post("/v1/datasets", content=path.read_bytes()).json()["id"]
             for criterion in ("posterior", "entropy"):
                 sizes = {"max_size": max_size, "model_size": model_size}
                 method = {"name": "sams", "criterion": criterion, **sizes}
-                seconds = median_seconds(partial(vitalfew.analyze, path, response, method), 15)
-                row += [duration(seconds), f"{peer / seconds:.0f}×"]
-            yield row
+                request = {"dataset": dataset, "response": response, "method": method}
+                times = [
+                    median_seconds(partial(vitalfew.analyze, path, response, method), 15),
+                    median_seconds(partial(finish, http, request), 15),
+                ]
+                ratios = [f"{duration(seconds)} ({peer / seconds:,.0f}×)" for seconds in times]
+                yield [path.stem, model_size, duration(peer), criterion, *ratios]
 
 
 def scan(criterion: str) -> list[object]:

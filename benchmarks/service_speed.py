@@ -21,7 +21,15 @@ import orjson
 import pandas as pd
 from fastapi import FastAPI
 
-from benchmarks.running import VITALFEW, Running, Service, environment, eventually, free_port
+from benchmarks.running import (
+    VITALFEW,
+    Running,
+    Service,
+    environment,
+    eventually,
+    finish,
+    free_port,
+)
 from benchmarks.timing import duration, median_seconds, print_table
 from vitalfew.client import Client
 from vitalfew.schema.jobs import EXAMPLE_DATA
@@ -36,13 +44,6 @@ empty_app = FastAPI()
 @empty_app.get("/")
 async def empty_route() -> None:
     return None
-
-
-def finish(http: httpx2.Client, request: dict[str, Any]) -> dict[str, Any]:
-    answer = http.post("/v1/jobs", content=orjson.dumps(request), headers={"Prefer": "wait=600"})
-    job: dict[str, Any] = orjson.loads(answer.content)
-    assert job["status"] == "succeeded", job
-    return job
 
 
 def sams_request(http: httpx2.Client, **settings: object) -> dict[str, Any]:
@@ -74,7 +75,14 @@ def trivial_jobs(service: Service, http: httpx2.Client) -> Iterator[Row]:
 
 def polls_and_streams(service: Service, http: httpx2.Client, folder: Path) -> Iterator[Row]:
     port = free_port()
-    command = [sys.executable, "-m", "uvicorn", f"{__name__}:empty_app", "--port", str(port)]
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "benchmarks.service_speed:empty_app",
+        "--port",
+        str(port),
+    ]
     command += ["--no-access-log", "--app-dir", str(Path(__file__).parents[1])]
     with Running(command, folder / "empty.log", environment()) as empty:
         eventually(lambda: "Uvicorn running" in empty.log_file.read_text())
@@ -194,3 +202,7 @@ def measure() -> Iterator[Row]:
 
 def main() -> None:
     print_table("The service", ["Work", "Measured"], measure())
+
+
+if __name__ == "__main__":
+    main()

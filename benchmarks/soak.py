@@ -104,3 +104,7 @@ def main() -> None:
         ("Time", duration(time.perf_counter() - start)),
     ]
     print_table("Soak with random `kill -9`", ["", "Count"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+import numpy as np
 from numba.core import event
 
 from vitalfew.folders import cache_folder
@@ -53,6 +54,22 @@ def kernel(function: Any = None, /, **options: object) -> Any:
         return cast(Function, dispatcher)
 
     return compile_lazily if function is None else compile_lazily(function)
+
+
+# Lean kernels allocate nothing, and without reference counting it is cheap to hand them arrays.
+LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
+lean_kernel = kernel(**LEAN)
+# Only kernels may call these two kinds. An entry from Python would double their compile time.
+inner_kernel = kernel(**LEAN, no_cpython_wrapper=True)
+inlined_kernel = kernel(**LEAN, no_cpython_wrapper=True, forceinline=True)
+
+ANY_ORDER = {"reassoc", "contract", "nsz"}
+"""A `fastmath` that lets sums use vector instructions, and still tells NaN from a number."""
+
+# Casts, typed as the plain integers that they stand for in a kernel. `signed` keeps a callee to one
+# signature, and `unsigned` spares an index the test for being negative.
+signed = cast(Callable[[object], int], np.int64)
+unsigned = cast(Callable[[object], int], np.uint64)
 
 
 def on_first_compile(announce: Callable[[], object]) -> AbstractContextManager[object]:

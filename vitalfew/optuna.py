@@ -14,9 +14,9 @@ from optuna.trial import FrozenTrial, TrialState
 from vitalfew.analysis import plan_analysis
 from vitalfew.arrays import Floats
 from vitalfew.errors import InputError, listed
+from vitalfew.linear.least_squares import least_squares
 from vitalfew.metamodels import predict
 from vitalfew.metamodels.fitting import fit_mars
-from vitalfew.metamodels.least_squares import least_squares
 from vitalfew.schema.analysis import Analysis, parse
 from vitalfew.schema.metamodel import Metamodel
 from vitalfew.schema.screening import FdrSpec

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks import scenarios
+from vitalfew.linear.orthogonal import OrthogonalFit
 from vitalfew.metamodels.knots import KnotSearch
 from vitalfew.metamodels.mars import choose_terms, term_column
-from vitalfew.metamodels.orthogonal import OrthogonalFit
 
 
 def rss(columns, y):

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from vitalfew.metamodels.least_squares import least_squares
+from vitalfew.linear.least_squares import least_squares
 from vitalfew.sample import Sample
 from vitalfew.schema.metamodel import BasisFactor, BasisTerm, Metamodel
 from vitalfew.terms.coding import CategoricalFactor, Coding, Factor

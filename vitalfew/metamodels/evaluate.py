@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.empty_cells import empty_cell_remarks
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.metamodels.empty_cells import empty_cell_remarks
 from vitalfew.metamodels.fitting import fit_linear, fit_mars
 from vitalfew.metamodels.prediction import predict
 from vitalfew.metamodels.request import check_fixed, check_scales, count_cells, distinct, resolved

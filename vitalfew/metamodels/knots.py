@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.linear.orthogonal import OrthogonalFit
 from vitalfew.metamodels.knot_scan import LANES, Scan, advance_scan, start_scan
-from vitalfew.metamodels.orthogonal import OrthogonalFit
 
 _COARSE_KNOTS = 32
 _SHORTLIST = 32

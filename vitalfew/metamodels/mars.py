@@ -8,10 +8,10 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from vitalfew.arrays import Floats
+from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.orthogonal import OrthogonalFit
 from vitalfew.metamodels.knot_scan import LANES
 from vitalfew.metamodels.knots import KnotSearch, Parent
-from vitalfew.metamodels.least_squares import RSS_FLOOR
-from vitalfew.metamodels.orthogonal import OrthogonalFit
 from vitalfew.metamodels.prediction import hinge
 
 _PATIENCE = 3

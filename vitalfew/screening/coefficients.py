@@ -4,15 +4,15 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.errors import InputError
-from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.linear.blocks import SPANNED, orthonormalize
+from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.orthogonal import unique_parts
+from vitalfew.linear.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
-from vitalfew.screening.block_algebra import SPANNED, orthonormalize
 from vitalfew.screening.encoding import indicators
 from vitalfew.screening.evidence import Evidence, categorical_flags, count_empty_cells
-from vitalfew.screening.linear_model import unique_parts
 from vitalfew.screening.standardize import standardized
-from vitalfew.screening.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
 
 _PANEL_CELLS = 250_000
 

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from scipy.linalg import qr_delete, solve_triangular
+from scipy.linalg import qr_delete
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.metamodels.least_squares import RSS_FLOOR
-from vitalfew.screening.block_algebra import orthonormalize
-from vitalfew.screening.tails import calibrated_tail, f_tail
+from vitalfew.linear.blocks import orthonormalize
+from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.orthogonal import unique_parts
+from vitalfew.linear.tails import calibrated_tail, f_tail
 
 _CLIP = 2.0
 """Residuals are clipped at this multiple of their 80th percentile: 2.6 σ of normal noise."""
@@ -172,15 +173,3 @@ def _excess_noise(pattern: Floats, errors: Floats, floor: float, margin: float =
         squares @ squares / total**2 - 1 / n
     )
     return ratio if ratio > 1 + margin * abs(spread) ** 0.5 else 1.0
-
-
-def unique_parts(triangle: Floats, coordinates: Floats, starts: Ints) -> Floats:
-    """What a QR fit would lose without each block of columns, as a row of Q's coordinates."""
-    inverse = solve_triangular(triangle, np.eye(len(triangle)), check_finite=False)
-    duals = inverse[starts[:-1]]
-    parts: Floats = duals * (duals @ coordinates / np.einsum("ij,ij->i", duals, duals))[:, None]
-    for block in np.flatnonzero(np.diff(starts) > 1):
-        units = inverse[starts[block] : starts[block + 1]].copy()
-        units = units[: orthonormalize(units, np.empty((0, len(triangle)))).sum()]
-        parts[block] = (units @ coordinates) @ units
-    return parts

@@ -7,8 +7,7 @@ counts find a quantile many times faster than a sort does. An empty cell fails e
 import numpy as np
 
 from vitalfew.arrays import Floats
-from vitalfew.compiled import kernel
-from vitalfew.screening.standardize import ANY_ORDER
+from vitalfew.compiled import ANY_ORDER, kernel
 
 _MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
 _INTERPOLATED_TRIALS = 10

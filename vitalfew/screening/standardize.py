@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.compiled import kernel
-
-# Lets sums use vector instructions, and still tells NaN from a number.
-ANY_ORDER = {"reassoc", "contract", "nsz"}
+from vitalfew.compiled import ANY_ORDER, kernel
+from vitalfew.linear.blocks import dot
 
 
 @kernel
@@ -32,14 +30,6 @@ def project(x: Floats, probes: Floats) -> tuple[Floats, Ints]:
         for probe in range(len(probes)):
             products[column, probe] = scale * dot(centred, probes[probe])
     return products, filled
-
-
-@kernel(fastmath=ANY_ORDER)
-def dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for index in range(len(a)):
-        total += a[index] * b[index]
-    return total
 
 
 @kernel(fastmath=ANY_ORDER)

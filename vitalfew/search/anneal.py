@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids
+from vitalfew.compiled import inlined_kernel, lean_kernel, signed, unsigned
 from vitalfew.search.cholesky import (
     RSS,
     Design,
@@ -13,19 +14,7 @@ from vitalfew.search.cholesky import (
     fit_model,
 )
 from vitalfew.search.draws import below, uniform
-from vitalfew.terms.rules import (
-    Rules,
-    add_group,
-    allows,
-    copy_present,
-    fits,
-    inlined_kernel,
-    lean_kernel,
-    mark,
-    signed,
-    unmark_group,
-    unsigned,
-)
+from vitalfew.terms.rules import Rules, add_group, allows, copy_present, fits, mark, unmark_group
 
 _COLDEST, _HOTTEST = 1e-15, 1e3
 _PATIENCE = 100

@@ -6,16 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
-from vitalfew.compiled import kernel
-from vitalfew.terms.rules import (
-    Indices,
-    inlined_kernel,
-    inner_kernel,
-    lean_kernel,
-    signed,
-    size_of,
-    unsigned,
-)
+from vitalfew.compiled import inlined_kernel, inner_kernel, kernel, lean_kernel, signed, unsigned
+from vitalfew.terms.rules import Indices, size_of
 
 RANK_TOLERANCE = 1e-10
 """A column is spanned by others when they leave less than this share of its sum of squares."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from vitalfew.arrays import Bits, Floats, Ids, Ints
+from vitalfew.compiled import inner_kernel, lean_kernel, unsigned
 from vitalfew.search.draws import new_stream, uniform
-from vitalfew.terms.rules import inner_kernel, lean_kernel, unsigned
 
 _STARTS = 3
 _MOST_PASSES = 20

@@ -11,19 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids
+from vitalfew.compiled import inner_kernel, lean_kernel, signed
 from vitalfew.search.draws import below, new_stream
 from vitalfew.terms.heredity import Heredity
-from vitalfew.terms.rules import (
-    Rules,
-    add_group,
-    allows,
-    fits,
-    inner_kernel,
-    lean_kernel,
-    mark,
-    signed,
-    size_of,
-)
+from vitalfew.terms.rules import Rules, add_group, allows, fits, mark, size_of
 
 _WORK = 400_000
 """Terms to look at for one estimate."""

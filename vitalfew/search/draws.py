@@ -3,7 +3,7 @@
 import numpy as np
 
 from vitalfew.arrays import Bits
-from vitalfew.terms.rules import inlined_kernel
+from vitalfew.compiled import inlined_kernel
 
 
 def new_stream(*seeds: int) -> Bits:

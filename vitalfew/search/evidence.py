@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
+from vitalfew.compiled import inlined_kernel, inner_kernel, lean_kernel, signed
 from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Design, Factor, fit_and_estimate
-from vitalfew.terms.rules import inlined_kernel, inner_kernel, lean_kernel, signed, size_of
+from vitalfew.terms.rules import size_of
 
 MODEST_SHARE = 0.65
 MODEST_SIGNAL = 4.5

@@ -6,17 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Ids, Ints
-from vitalfew.terms.rules import (
-    Rules,
-    allows,
-    inlined_kernel,
-    inner_kernel,
-    lean_kernel,
-    mark,
-    signed,
-    size_of,
-    unsigned,
-)
+from vitalfew.compiled import inlined_kernel, inner_kernel, lean_kernel, signed, unsigned
+from vitalfew.terms.rules import Rules, allows, mark, size_of
 
 _MOST_TERMS = 2000
 _STEP_WORDS = 50_000_000

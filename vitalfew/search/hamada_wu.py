@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from vitalfew.arrays import Flags
+from vitalfew.search.greedy.candidates import Candidates
 from vitalfew.search.greedy.criterion import Visit
 from vitalfew.search.greedy.moves import BETTER, Stepper
-from vitalfew.search.greedy.space import Space
 
 
 def hamada_wu(stepper: Stepper, start: Visit) -> list[Visit]:
@@ -44,11 +44,11 @@ def _one_factor_paths(stepper: Stepper, start: Visit) -> Iterator[list[Visit]]:
         yield path + stepper.descend(path[-1], pool)
 
 
-def _pool(space: Space, terms: list[int]) -> Flags:
+def _pool(space: Candidates, terms: list[int]) -> Flags:
     return _flags(space, space.blocks_of(terms))
 
 
-def _flags(space: Space, blocks: list[int]) -> Flags:
+def _flags(space: Candidates, blocks: list[int]) -> Flags:
     flags = np.zeros(len(space.blocks), np.bool_)
     flags[blocks] = True
     return flags

@@ -11,15 +11,15 @@ from itertools import chain
 import numpy as np
 
 from vitalfew.arrays import Floats
-from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.linear.least_squares import RSS_FLOOR
 from vitalfew.plan import SILENT, Reporter
 from vitalfew.schema.greedy import LarsResult, LarsSpec
+from vitalfew.search.greedy.candidates import completions
 from vitalfew.search.greedy.criterion import Visit
 from vitalfew.search.greedy.flukes import drop_flukes
 from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import BETTER, TIE, Stepper
 from vitalfew.search.greedy.plan import GreedyPlan
-from vitalfew.search.greedy.space import completions
 
 _PATIENCE = 100
 """The path ends this many steps after its best model."""

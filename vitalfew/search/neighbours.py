@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids, Ints
+from vitalfew.compiled import inner_kernel, lean_kernel, signed
 from vitalfew.search.cholesky import (
     COEFFICIENTS,
     RSS,
@@ -21,10 +22,7 @@ from vitalfew.terms.rules import (
     allows,
     copy_present,
     fits,
-    inner_kernel,
-    lean_kernel,
     mark,
-    signed,
     size_of,
     unmark_group,
 )

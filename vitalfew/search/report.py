@@ -63,7 +63,7 @@ def _alias_groups(beliefs: Beliefs, rows: Ints) -> tuple[dict[int, list[int]], l
     ruled_out: dict[int, list[int]] = {}
     for row in rows:
         model = beliefs.terms(row)
-        for term, other in substitutes(space, model):
+        for term, other in substitutes(space.design.columns, space.design.start, model):
             # An exchange may be possible only along with another, as of a parent and its child.
             if (
                 heredity.allows({*model, other} - {term})

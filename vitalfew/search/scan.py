@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
+from vitalfew.compiled import inlined_kernel, lean_kernel, signed, unsigned
 from vitalfew.search.cholesky import RANK_TOLERANCE, Design, dot_rows
-from vitalfew.terms.rules import Rules, fits, inlined_kernel, lean_kernel, signed, unsigned
+from vitalfew.terms.rules import Rules, fits
 
 # What `Path.levels` holds for each depth.
 _NEXT, _LIVE, _WIDTH, _MAINS, _OWED = range(5)

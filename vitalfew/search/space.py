@@ -8,7 +8,7 @@ import numpy as np
 
 from vitalfew.arrays import Bits, Floats, Ids, Ints
 from vitalfew.errors import InputError, LimitError, listed, quoted
-from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.linear.least_squares import RSS_FLOOR
 from vitalfew.plan import Task
 from vitalfew.sample import Sample
 from vitalfew.schema.terms import TermSettings

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from vitalfew.errors import InputError, listed
-from vitalfew.metamodels.least_squares import least_squares
+from vitalfew.linear.least_squares import least_squares
 from vitalfew.sample import Sample
 from vitalfew.schema.base import Fit
 from vitalfew.terms.coding import Coding, Polynomial

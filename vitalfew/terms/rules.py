@@ -1,29 +1,16 @@
 """The heredity test, in the form that kernels use."""
 
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vitalfew.arrays import Flags, Ids
-from vitalfew.compiled import kernel
-
-# These kernels allocate nothing, and without reference counting it is cheap to hand them arrays.
-_LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
-lean_kernel = kernel(**_LEAN)
-# Only kernels may call these two kinds. An entry from Python would double their compile time.
-inner_kernel = kernel(**_LEAN, no_cpython_wrapper=True)
-inlined_kernel = kernel(**_LEAN, no_cpython_wrapper=True, forceinline=True)
+from vitalfew.compiled import LEAN, inlined_kernel, kernel, signed, unsigned
 
 Indices = NDArray[np.uint32]
 
 IRREGULAR = 255
-
-# Casts, typed as the plain integers that they stand for in a kernel. `signed` keeps a callee to one
-# signature, and `unsigned` spares an index the test for being negative.
-signed = cast(Callable[[object], int], np.int64)
-unsigned = cast(Callable[[object], int], np.uint64)
 
 
 class Rules(NamedTuple):
@@ -67,7 +54,7 @@ def fits(rules: Rules, present: Flags, term: int) -> bool:
     return bool(found >= rules.needed[term])
 
 
-@kernel(**_LEAN, forceinline=True)
+@kernel(**LEAN, forceinline=True)
 def allows(rules: Rules, present: Flags, model: Ids, size: int) -> bool:
     """Whether `model[:size]`, whose terms `present` marks, obeys every rule."""
     forced = 0

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.linear.blocks import block_gains, orthonormalize
 from vitalfew.sample import Sample
-from vitalfew.screening.block_algebra import block_gains, orthonormalize, spline_blocks
 from vitalfew.screening.encoding import indicators, level_means
 from vitalfew.screening.evidence import categorical_flags
 from vitalfew.screening.linear_model import Effect
+from vitalfew.screening.splines import spline_blocks
 from vitalfew.screening.standardize import standardized
 
 SHAPE_WIDTHS = np.array([1, 2, 5, 9])

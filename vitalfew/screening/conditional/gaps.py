@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from vitalfew.arrays import Ints
-from vitalfew.metamodels.least_squares import least_squares
+from vitalfew.linear.least_squares import least_squares
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
 from vitalfew.screening.conditional.blocks import Library

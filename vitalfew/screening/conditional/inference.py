@@ -3,6 +3,7 @@
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.linear.tails import CALIBRATED_BELOW, f_tail
 from vitalfew.plan import Reporter
 from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrSpec
@@ -15,7 +16,6 @@ from vitalfew.screening.conditional.stand_ins import RELATED, find_rivals, stand
 from vitalfew.screening.evidence import Evidence, Stage, count_empty_cells
 from vitalfew.screening.linear_model import LinearModel
 from vitalfew.screening.step_up import step_up
-from vitalfew.screening.tails import CALIBRATED_BELOW, f_tail
 from vitalfew.terms.term import Term
 
 _CALIBRATED_BEYOND = 50

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from vitalfew.linear.tails import f_tail
 from vitalfew.screening.conditional.blocks import Library
 from vitalfew.screening.conditional.growth import unsupported
 from vitalfew.screening.conditional.merit import partner_choices
 from vitalfew.screening.linear_model import Effect, LinearModel
-from vitalfew.screening.tails import f_tail
 
 
 def insider_p_value(model: LinearModel, library: Library, variable: int) -> float:

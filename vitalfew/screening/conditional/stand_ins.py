@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.linear.tails import f_tail
 from vitalfew.plan import Reporter
 from vitalfew.screening.conditional.blocks import Blocks, Library
 from vitalfew.screening.evidence import map_chunks
 from vitalfew.screening.linear_model import Effect, LinearModel
-from vitalfew.screening.tails import f_tail
 
 RELATED = 0.3
 """A variable that correlates less than this with another cannot explain half of it away."""

@@ -1,7 +1,8 @@
 """Which blocks of terms the heredity rules let into a model."""
 
 from vitalfew.arrays import Flags, Ids
-from vitalfew.terms.rules import Rules, fits, lean_kernel
+from vitalfew.compiled import lean_kernel
+from vitalfew.terms.rules import Rules, fits
 
 
 @lean_kernel

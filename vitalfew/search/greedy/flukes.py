@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from vitalfew.metamodels.least_squares import RSS_FLOOR
-from vitalfew.screening.tails import calibrated_tail
+from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.tails import calibrated_tail
 from vitalfew.search.greedy.criterion import Visit
 from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import Stepper

@@ -5,16 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.metamodels.orthogonal import OrthogonalFit
-from vitalfew.screening.block_algebra import block_gains
-from vitalfew.screening.linear_model import unique_parts
-from vitalfew.search.greedy.space import Space
+from vitalfew.linear.blocks import block_gains
+from vitalfew.linear.orthogonal import OrthogonalFit, unique_parts
+from vitalfew.search.greedy.candidates import Candidates
 
 
 class Model:
     """It always leaves a residual degree of freedom."""
 
-    def __init__(self, space: Space, blocks: Iterable[int]) -> None:
+    def __init__(self, space: Candidates, blocks: Iterable[int]) -> None:
         self.space = space
         self.capacity = min(len(space.y) - 2, len(space.columns))
         self.fit = OrthogonalFit(space.y, self.capacity)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Flags
-from vitalfew.metamodels.least_squares import RSS_FLOOR
+from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.search.greedy.candidates import Candidates
 from vitalfew.search.greedy.criterion import Criterion, Visit
 from vitalfew.search.greedy.model import Model
-from vitalfew.search.greedy.space import Space
 
 TIE = 1e-10
 """Gains this close, as a share of the RSS, differ by rounding: the earlier term is taken."""
@@ -25,7 +25,7 @@ class _Move(NamedTuple):
 
 @dataclass(frozen=True)
 class Stepper:
-    space: Space
+    space: Candidates
     criterion: Criterion
     max_size: int
     pause: Callable[[], None]

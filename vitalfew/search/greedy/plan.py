@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from vitalfew.empty_cells import empty_cell_remarks
 from vitalfew.errors import InputError, LimitError, listed, quoted
-from vitalfew.metamodels.empty_cells import empty_cell_remarks
 from vitalfew.plan import Plan, Reporter, ResultType, Task
 from vitalfew.schema.greedy import GreedySpec, Step
+from vitalfew.search.greedy.candidates import Candidates, completions
 from vitalfew.search.greedy.criterion import Criterion, Visit, by_f_test, per_coefficient
 from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import Stepper
-from vitalfew.search.greedy.space import Space, completions
 from vitalfew.terms.coding import Coding
 from vitalfew.terms.fit import fit_terms
 from vitalfew.terms.heredity import read_heredity
@@ -63,7 +63,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
 
     def stepper(self, reporter: Reporter, share_alpha: bool = True) -> Stepper:
         """With `share_alpha`, the level of each F-test is divided among the candidates."""
-        space = Space(self.coding, self.heredity, lambda: reporter.progress(0))
+        space = Candidates(self.coding, self.heredity, lambda: reporter.progress(0))
         always = Model(space, space.forced).fit.size
         if self.spec.penalty is None:
             rivals = len(space.blocks) - len(space.forced) if share_alpha else 1
@@ -82,7 +82,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
         models = [start for start in self.starts if len(start) <= self.max_size]
         return min(map(stepper.visit, models), key=lambda visit: visit.criterion)
 
-    def fields(self, space: Space, path: list[Visit], final: Visit) -> dict[str, Any]:
+    def fields(self, space: Candidates, path: list[Visit], final: Visit) -> dict[str, Any]:
         """What every result of a greedy search has."""
         sample, terms, names = self.task.sample, self.heredity.terms, self.heredity.names
         selected = sorted(space.terms_of(final.blocks))
@@ -135,7 +135,7 @@ def _step_counter(reporter: Reporter, expected: int) -> Callable[[], None]:
     return count
 
 
-def _step(space: Space, before: Visit, after: Visit) -> Step:
+def _step(space: Candidates, before: Visit, after: Visit) -> Step:
     old, new = set(space.terms_of(before.blocks)), set(space.terms_of(after.blocks))
     return Step(
         added=[space.heredity.names[term] for term in sorted(new - old)],

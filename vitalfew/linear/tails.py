@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc, chdtrc
 
 from vitalfew.arrays import Floats
-from vitalfew.screening.saddlepoint import saddlepoint
+from vitalfew.linear.saddlepoint import saddlepoint
 
 CALIBRATED_BELOW = 0.1
 """Larger p-values decide nothing, and the F distribution is close enough for them."""

@@ -1,12 +1,11 @@
-"""A least-squares fit that grows one column at a time, by Gram–Schmidt."""
+"""Least-squares fits in orthonormal form, which gain or lose a column cheaply."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
-from vitalfew.arrays import Floats
-from vitalfew.metamodels.least_squares import RSS_FLOOR
-
-_SPANNED = 1e-12
-"""A column with under this share of its squared length outside the model adds nothing."""
+from vitalfew.arrays import Floats, Ints
+from vitalfew.linear.blocks import orthonormalize
+from vitalfew.linear.least_squares import RSS_FLOOR
 
 
 class OrthogonalFit:
@@ -31,14 +30,12 @@ class OrthogonalFit:
 
     def add(self, column: Floats) -> bool:
         """False, and no change, if there is no room or the model spans the column already."""
-        basis, whole = self.basis, column @ column
-        rest = column - (basis @ column) @ basis
-        if (length := rest @ rest) < whole / 4:  # Much has cancelled, which magnifies rounding.
-            rest -= (basis @ rest) @ basis
-            length = rest @ rest
-        if self.size == len(self._basis) or length <= _SPANNED * whole:
+        if self.size == len(self._basis):
             return False
-        self._basis[self.size] = unit = rest / length**0.5
+        self._basis[self.size] = column
+        if not orthonormalize(self._basis[self.size : self.size + 1], self.basis)[0]:
+            return False
+        unit = self._basis[self.size]
         self.residual -= (unit @ self.residual) * unit
         self.size += 1
         return True
@@ -47,3 +44,15 @@ class OrthogonalFit:
         """Keeps the first `size` columns, the intercept included."""
         self.size = size
         self.residual = self.deviations - (self.basis @ self.deviations) @ self.basis
+
+
+def unique_parts(triangle: Floats, coordinates: Floats, starts: Ints) -> Floats:
+    """What a QR fit would lose without each block of columns, as a row of Q's coordinates."""
+    inverse = solve_triangular(triangle, np.eye(len(triangle)), check_finite=False)
+    duals = inverse[starts[:-1]]
+    parts: Floats = duals * (duals @ coordinates / np.einsum("ij,ij->i", duals, duals))[:, None]
+    for block in np.flatnonzero(np.diff(starts) > 1):
+        units = inverse[starts[block] : starts[block + 1]].copy()
+        units = units[: orthonormalize(units, np.empty((0, len(triangle)))).sum()]
+        parts[block] = (units @ coordinates) @ units
+    return parts

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.screening.block_algebra import SPANNED, orthonormalize
+from vitalfew.linear.blocks import orthonormalize
+from vitalfew.search.aliases import substitutes
 from vitalfew.search.greedy.entry import mark_admissible
 from vitalfew.terms.coding import Coding
 from vitalfew.terms.heredity import Heredity
@@ -17,7 +18,7 @@ _MOST_TRIES = 200
 """Bounds the search for a term's parents, which exclusions can make arbitrarily hard."""
 
 
-class Space:
+class Candidates:
     """A block is a term, or a `together` group. A categorical term has several columns."""
 
     def __init__(self, coding: Coding, heredity: Heredity, pause: Callable[[], None]) -> None:
@@ -56,20 +57,14 @@ class Space:
         mark_admissible(self.heredity.rules, present, self._leaders, admissible)
         return admissible
 
-    def aliases(self, blocks: list[int]) -> Iterator[list[int]]:
-        """For a term of a model, those with the same span that heredity allows in its place."""
-        rows = np.flatnonzero(np.isin(self.owners, blocks))
-        overlaps = (self.columns[rows] @ self.columns.T) ** 2
-        for block in blocks:
-            width = self.widths[block]
-            inside = overlaps[self.owners[rows] == block].sum(axis=0) > 1 - SPANNED
-            if inside.sum() == width or self.sizes[block] > 1:
-                continue
-            whole = np.bincount(self.owners[inside], minlength=len(self.blocks)) == width
-            twins = np.flatnonzero(whole & (self.widths == width) & (self.sizes == 1)).tolist()
-            same = [twin for twin in twins if self.allows({*blocks} - {block} | {twin})]
-            if len(same) > 1:
-                yield self.terms_of(same)
+    def aliases(self, blocks: list[int]) -> list[list[int]]:
+        """Each term of a model, with those that heredity allows in its place at the same fit."""
+        twins: dict[int, list[int]] = {}
+        for block, twin in substitutes(self.columns, self.starts, blocks):
+            single = self.sizes[block] == self.sizes[twin] == 1
+            if single and self.allows({*blocks, twin} - {block}):
+                twins.setdefault(block, [block]).append(twin)
+        return [sorted(self.terms_of(group)) for group in twins.values()]
 
 
 def _orthonormal_blocks(

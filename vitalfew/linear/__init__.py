@@ -1,0 +1,1 @@
+"""Least squares and its tests, which all the methods share."""
