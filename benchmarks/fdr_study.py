@@ -117,18 +117,19 @@ def power_study(sets: int) -> None:
 
 def d0crt_study(sets: int) -> None:
     def rows() -> Iterator[list[str]]:
-        for name in ("air, 150 rows", "concave"):
-            cases = [SCENARIOS[name](seed) for seed in range(sets)]
+        # D0CRT needs many minutes for each concave data set.
+        for name, count in (("air, 150 rows", sets), ("concave", max(sets // 4, 1))):
+            cases = [SCENARIOS[name](seed) for seed in range(count)]
             discoveries(cases[0])
             start = time.process_time()
             ours = [discoveries(case) for case in cases]
-            seconds = (time.process_time() - start) / sets
+            seconds = (time.process_time() - start) / count
             theirs, their_seconds = _d0crt(cases)
             times = duration(seconds), duration(their_seconds), f"{their_seconds / seconds:.0f}"
-            yield [name, _cell(cases, ours), _cell(cases, theirs), *times]
+            yield [name, str(count), _cell(cases, ours), _cell(cases, theirs), *times]
 
-    header = ["Scenario", "conditional", "D0CRT", "CPU time", "D0CRT's", "Ratio"]
-    print_table(f"Beside hidimstat's D0CRT, {sets} data sets", header, rows())
+    header = ["Scenario", "Data sets", "conditional", "D0CRT", "CPU time", "D0CRT's", "Ratio"]
+    print_table("Beside hidimstat's D0CRT", header, rows())
 
 
 def _d0crt(cases: Sequence[Scenario]) -> tuple[list[Discoveries], float]:
@@ -145,7 +146,7 @@ def _d0crt(cases: Sequence[Scenario]) -> tuple[list[Discoveries], float]:
 
 def _cell(cases: Sequence[Scenario], found: Sequence[Discoveries]) -> str:
     false = [*map(false_share, cases, found)]
-    error = statistics.stdev(false) / len(false) ** 0.5
+    error = statistics.pstdev(false) / max(len(false) - 1, 1) ** 0.5
     found_share = statistics.mean(map(power, cases, found))
     return f"{found_share:.2f} ({statistics.mean(false):.3f} ± {error:.3f})"
 

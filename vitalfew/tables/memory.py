@@ -18,9 +18,11 @@ from vitalfew.tables.columns import type_columns
 from vitalfew.tables.grid import read_rows
 from vitalfew.tables.names import fill_names, find_columns
 from vitalfew.tables.table import Table
+from vitalfew.threads import parallel_map, thread_count
 
 NUMBER_KINDS = "fiub"
 _TILE = 256
+_WORTH_THREADS = 1_000_000
 
 
 def read_object(data: Any, limits: Limits, options: ReadOptions) -> Table:
@@ -71,16 +73,23 @@ def _copy_arrays(arrays: Mapping[int, Any], values: Floats) -> None:
             array.dtype,
         )
 
+    copies: list[tuple[Floats, Any]] = []
     for _, group in groupby(arrays, matrix_of):
         first, *others = group
         if not others or others[-1] - first != len(others):
-            for at in (first, *others):
-                values[at] = arrays[at]
+            copies += [(values[at], arrays[at]) for at in (first, *others)]
             continue
         part, array = values[first : others[-1] + 1], arrays[first]
         matrix = as_strided(array, part.shape, (array.itemsize, *array.strides))
-        for start in range(0, len(array), _TILE):
-            part[:, start : start + _TILE] = matrix[:, start : start + _TILE]
+        tiles = (np.s_[:, start : start + _TILE] for start in range(0, len(array), _TILE))
+        copies += [(part[tile], matrix[tile]) for tile in tiles]
+
+    def copy(share: list[tuple[Floats, Any]]) -> None:
+        for target, source in share:
+            target[...] = source
+
+    size = len(copies) // (thread_count() if values.size > _WORTH_THREADS else 1) + 1
+    list(parallel_map(copy, (copies[at : at + size] for at in range(0, len(copies), size))))
 
 
 def _fill(
