@@ -1,6 +1,6 @@
 """Both searches, with default settings, on the kinds of experiment that people run."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -117,3 +117,38 @@ def test_a_row_with_an_empty_cell_is_dropped_and_listed(name, random):
 def test_resolved_settings_give_the_same_result(name):
     result = plan(demo1(0.75), name=name).run()
     assert plan(demo1(0.75), **result.settings.model_dump()).run() == result
+
+
+@pytest.mark.parametrize("noise", [0.3, 0.03, 0.001])
+def test_many_large_effects_are_all_kept_at_any_noise(name, random, noise):
+    effects = dict.fromkeys("ABCD", 3) | dict.fromkeys(["A:B", "A:C", "A:D", "B:C"], 2)
+    data = with_response(factorial("ABCD"), effects, noise, random)
+    assert plan(data, name=name).run().selected == list(effects)
+
+
+@pytest.mark.parametrize(
+    ("factors", "terms"),
+    [
+        (plackett_burman(12), list("ABCDEF")),
+        (factorial("ABC"), ["A", "B", "C", "A:B", "A:C"]),
+        (factorial("ABCDE"), [*"ABCDE", *map(":".join, combinations("ABCDE", 2))]),
+    ],
+)
+def test_the_default_size_has_room_for_many_like_effects(name, random, factors, terms):
+    data = with_response(factors, {term: random.uniform(2, 4) for term in terms}, 0.05, random)
+    assert set(terms) <= set(plan(data, name=name).run().selected)
+
+
+def test_inert_variables_are_not_selected_for_being_collinear(name, random):
+    x = random.normal(size=30) + 0.03 * random.normal(size=(5, 30))
+    data = with_response(dict(zip("ABCDE", x, strict=True)), {"A": 3}, 0.1, random)
+    assert plan(data, name=name, terms="main").run().selected == ["A"]
+
+
+def test_replicates_reveal_an_effect_that_is_no_candidate(name, random):
+    def notes(effects):
+        data = with_response(factorial("ABC", replicates=3), effects, 0.1, random)
+        return " ".join(plan(data, name=name).run().notes)
+
+    assert "Replicated runs" in notes({"A": 1, "A:B:C": 3})
+    assert "Replicated runs" not in notes({"A": 1, "A:B": 3})

@@ -1,9 +1,7 @@
-from math import comb
-
 import numpy as np
 import pytest
 from scipy.integrate import quad
-from scipy.stats import norm
+from scipy.stats import invgamma, norm
 
 from benchmarks.designs import PB12, demo1, plackett_burman, true_effects, with_response
 from tests.search.brute_force import plan
@@ -34,14 +32,23 @@ def test_probabilities_agree_with_numerical_integration():
     def weight(model):
         b, *densities = priors(max(len(model), 1))
         kinds = np.array([[evidence.MODEST_SHARE], [1 - evidence.MODEST_SHARE]])
+        variances = np.geomspace(1, 1e14, 2000)
+        quiet = invgamma.pdf(variances, evidence.QUIET_SHAPE, scale=evidence.QUIET_SCALE)
+        quiet = quiet * np.gradient(variances) * np.ones_like(sigmas)
         rss = y @ y
         for name in model:
+            estimate = data[name] @ y / 12 / sigmas
+            quiet *= norm.pdf(estimate, 0, np.sqrt(variances + 1 / 12)) * np.sqrt(2 * np.pi / 12)
             own = (data[name] @ y) ** 2 / 12
             rss -= own
             ratio = np.exp(b * (data[name] @ y) / sigmas - 6 * b**2 - own / sigmas**2 / 2)
             kinds = kinds * (np.array(densities) @ ratio.T) * (b[1] - b[0])
         rest = sigmas**-11 * np.exp(-rss / sigmas**2 / 2)
-        return (kinds.sum(axis=0) * rest[:, 0]).sum() / comb(3, len(model))
+        mixed = (1 - evidence.QUIET_SHARE) * kinds.sum(axis=0)
+        mixed = mixed + evidence.QUIET_SHARE * quiet.sum(axis=1)
+        # A third for each single term, half as much for each further one, and a quarter of all
+        # for none.
+        return (mixed * rest[:, 0]).sum() * [19 / 36, 1 / 3, 1 / 6, 1 / 12][len(model)]
 
     result = plan(data, name="exhaustive", terms="main").run()
     weights = np.array([weight([]), *(weight(model.terms) for model in result.models)])

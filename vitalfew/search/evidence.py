@@ -1,14 +1,15 @@
 """The marginal likelihood of a model, under a separate prior on each term's effect β/σ.
 
 An effect is the root mean square of what a term adds to the response: for a ±1 column, its
-coefficient. The prior mixes two kinds of experiment. In one, a few modest effects of about equal
-size share the signal. In the other, effects have any size, but seldom one near 0.
+coefficient. The prior mixes three kinds of experiment. In one, a few modest effects of about equal
+size share the signal. In another, effects have any size, but seldom one near 0. In the last there
+is little noise, so that all effects are large together.
 
 The flat-prior marginal likelihood is multiplied by each term's prior, convolved with the variance
 of its estimate, and summed over a grid of σ.
 """
 
-from math import lgamma, log, pi, sqrt
+from math import exp, lgamma, log, pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,11 @@ MOMENT_SCALE = 4.0
 TAIL_SHARE = 0.1
 TAIL_SCALE = 25.0
 """c of the density that is proportional to (1 + b² / c)^(-3/4), for dominant and tiny effects."""
+
+QUIET_SHARE = 0.05
+"""Taken from the other two kinds in proportion."""
+QUIET_SHAPE, QUIET_SCALE = 0.25, 25.0
+"""Of the inverse gamma law of the variance that all effects share when there is little noise."""
 
 _TAIL_NORM = 0.19068994
 _NODES = 12
@@ -98,6 +104,19 @@ def _weigh_category(prior: Prior, count: int, square: float, variance: float) ->
     return lgamma(power) - power * log(pi * last) - count / 2 * log(width)
 
 
+@inner_kernel
+def _log_quiet(prior: Prior, count: int, square: float, variance: float) -> float:
+    """The log prior of `count` normal effects whose shared variance is unknown, and large."""
+    grid, scale, power = prior.grid, prior.unit * QUIET_SCALE, QUIET_SHAPE + count / 2
+    least = scale + (variance + square * grid[_ROOTS, _NODES - 1] ** 2) / 2
+    total = 0.0
+    for node in range(_NODES):
+        spread = scale + (variance + square * grid[_ROOTS, node] ** 2) / 2
+        total += grid[_WEIGHTS, node] * (spread / least) ** -power
+    norm = lgamma(power) - lgamma(QUIET_SHAPE) + QUIET_SHAPE * log(scale) - count / 2 * log(2 * pi)
+    return norm - power * log(least) + log(total)
+
+
 @inlined_kernel
 def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, width: int) -> float:
     size, rss, runs, grid = size_of(model), factor.vectors[RSS, width], prior.n_runs, prior.grid
@@ -107,7 +126,8 @@ def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, widt
     for node in range(_NODES):
         grid[_MODEST, node] = MODEST_SHARE * grid[_WEIGHTS, node]
         grid[_ANY, node] = (1 - MODEST_SHARE) * grid[_WEIGHTS, node]
-    logs, volume, column = -prior.degrees_of_freedom / 2 * log(rss), 1.0, 0
+    flat, volume, column = -prior.degrees_of_freedom / 2 * log(rss), 1.0, 0
+    separate = squares = variances = 0.0
     for at in range(size):
         count = design.start[model[at] + 1] - design.start[model[at]]
         square = variance = 0.0
@@ -117,20 +137,25 @@ def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, widt
             volume *= factor.lower[column, column] * (2 * pi / runs)
             column += 1
             if not 1e-100 < volume < 1e100:
-                logs, volume = logs + log(volume) / 2, 1.0
+                flat, volume = flat + log(volume) / 2, 1.0
+        squares, variances = squares + square, variances + variance
         if count == 1:
             _weigh_column(prior, free, sqrt(square / (rss * runs)), variance / runs)
         elif count > 1:
-            logs += _weigh_category(prior, count, square / (rss * runs), variance / runs)
+            separate += _weigh_category(prior, count, square / (rss * runs), variance / runs)
         if grid[_ANY, _NODES - 1] < 1e-100 and grid[_MODEST, _NODES - 1] < 1e-100:
-            logs -= 50 * log(10)
+            separate -= 50 * log(10)
             for node in range(_NODES):
                 grid[_MODEST, node] *= 1e50
                 grid[_ANY, node] *= 1e50
     total = 0.0
     for node in range(_NODES):
         total += grid[_MODEST, node] + grid[_ANY, node]
-    return logs + log(sqrt(volume) * total)
+    separate += log((1 - QUIET_SHARE) * total)
+    shared = _log_quiet(prior, signed(width), squares / (rss * runs), variances / runs)
+    shared += log(QUIET_SHARE)
+    either = max(separate, shared) + log(1 + exp(-abs(separate - shared)))
+    return flat + log(volume) / 2 + either
 
 
 @lean_kernel

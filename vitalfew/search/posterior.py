@@ -17,6 +17,7 @@ Source = Literal["exact", "leading", "search"]
 
 _LEAST_INCLUSION = 1e-4
 _PLAUSIBLE_NOTHING = 0.25
+_MOST_FOR_ONE_MORE = 0.5
 _PRIOR_OF_NOTHING = 0.24
 """At least, whatever `max_size` is. It leaves four in five noise-only studies with no selection."""
 
@@ -45,21 +46,36 @@ def classes(space: Space, models: Ids) -> tuple[Ints, Ints]:
     return sizes, mains
 
 
-class Scorer:
-    """The model prior is uniform over sizes, then over the number of main effects, then within."""
+def log_model_prior(counts: Floats, n_forced: int) -> Floats:
+    """Of one model of each class: uniform over sizes, then over main effects, then within."""
+    present = counts > 0
+    per_size = np.maximum(present.sum(axis=1, keepdims=True), 1)
+    # A class that an estimate has missed is taken for as small as any of its size.
+    smallest = np.where(present, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
+    log_prior: Floats = -np.log(
+        np.maximum(np.where(present, counts, smallest[:, None]), 1) * per_size
+    )
+    # Nearly full models are few, so each would otherwise be likelier than its own parts, and a
+    # term that the data can neither support nor refute would be selected.
+    for size in range(n_forced + 2, len(counts)):
+        parts = np.where(present[size - 1], log_prior[size - 1], -np.inf)
+        parts = np.maximum(parts, np.append(-np.inf, parts[:-1]))
+        ceiling = np.where(parts > -np.inf, parts + np.log(_MOST_FOR_ONE_MORE), 0)
+        log_prior[size] = np.minimum(log_prior[size], ceiling)
+    if rest := float((counts * np.exp(log_prior))[n_forced + 1 :].sum()):
+        odds = _PRIOR_OF_NOTHING / (1 - _PRIOR_OF_NOTHING)
+        log_prior[n_forced] += np.log(
+            rest * max(odds, 1 / present[n_forced + 1 :].any(axis=1).sum())
+        )
+    return log_prior
 
+
+class Scorer:
     def __init__(self, space: Space, counts: Floats, pause: Callable[[], None]) -> None:
         self.space, self.pause = space, pause
         self.max_size = len(counts) - 1
         self.counts_by_size = counts.sum(axis=1)
-        per_size = np.maximum((counts > 0).sum(axis=1, keepdims=True), 1)
-        # A class that an estimate has missed is taken for as small as any of its size.
-        smallest = np.where(counts > 0, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
-        filled = np.maximum(np.where(counts > 0, counts, smallest[:, None]), 1)
-        self.log_prior: Floats = -np.log(filled * per_size)
-        forced = len(space.heredity.forced)
-        odds = _PRIOR_OF_NOTHING / (1 - _PRIOR_OF_NOTHING)
-        self.log_prior[forced] += np.log(max(odds * counts[forced + 1 :].any(axis=1).sum(), 1))
+        self.log_prior = log_model_prior(counts, len(space.heredity.forced))
         self.factor = new_factor(space.design)
         self.prior = new_prior(space.n_runs, space.degrees_of_freedom)
 

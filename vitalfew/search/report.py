@@ -6,6 +6,9 @@ import numpy as np
 
 from vitalfew.arrays import Ints
 from vitalfew.errors import listed, quoted
+from vitalfew.linear.tails import f_tail
+from vitalfew.sample import Sample
+from vitalfew.schema.base import Fit
 from vitalfew.search.aliases import substitutes
 from vitalfew.search.cholesky import RANK_TOLERANCE
 from vitalfew.search.criteria import information_criteria
@@ -16,6 +19,7 @@ from vitalfew.terms.heredity import merged_groups
 from vitalfew.terms.term import variable_names
 
 _MODELS_CHECKED_FOR_ALIASES = 3
+_LACK_OF_FIT_LEVEL = 0.001
 
 
 def model_records(beliefs: Beliefs, rows: Ints) -> list[dict[str, Any]]:
@@ -43,14 +47,16 @@ def selection_fields(
     kept = {alias for term in selected for alias in groups.get(term, [term])}
     if len(selected) == beliefs.scored.models.shape[1] < space.largest:
         notes = [*notes, "The selected model has 'max_size' terms, so a larger one may be better."]
+    fit = fit_terms(space.sample, [heredity.terms[term] for term in selected])
+    notes = notes + alias_notes + _inestimable_notes(space) + _lack_of_fit_notes(space.sample, fit)
     return {
-        **space.sample.account(seed, notes + alias_notes + _inestimable_notes(space)),
+        **space.sample.account(seed, notes),
         "selected": space.names(selected),
         "selected_variables": variable_names([heredity.terms[t] for t in kept], space.sample.names),
         "groups": [
             space.names(group) for term, group in sorted(groups.items()) if term == group[0]
         ],
-        "fit": fit_terms(space.sample, [heredity.terms[term] for term in selected]),
+        "fit": fit,
         "n_terms": space.n_terms,
         "posterior": beliefs.summary(),
     }
@@ -73,12 +79,30 @@ def _alias_groups(beliefs: Beliefs, rows: Ints) -> tuple[dict[int, list[int]], l
                 allowed.setdefault(term, {term}).add(other)
             elif row == rows[0]:
                 ruled_out.setdefault(term, []).append(other)
+    groups = merged_groups([sorted(group) for group in allowed.values()])
     notes = [
-        f"{quoted(space.heredity.names[term])} is also aliased with {listed(space.names(others))}, "
+        f"{quoted(space.heredity.names[term])} is also aliased with {listed(space.names(rest))}, "
         "which heredity rules out."
         for term, others in sorted(ruled_out.items())
+        if (rest := [other for other in others if other not in groups.get(term, ())])
     ]
-    return merged_groups([sorted(group) for group in allowed.values()]), notes
+    return groups, notes
+
+
+def _lack_of_fit_notes(sample: Sample, fit: Fit) -> list[str]:
+    """Replicates measure the noise, so they can show that something is active and not selected."""
+    settings: dict[bytes, int] = {}
+    groups = np.array([settings.setdefault(run.tobytes(), len(settings)) for run in sample.x.T])
+    residuals = np.array(fit.residuals)
+    means = np.bincount(groups, residuals) / np.bincount(groups)
+    unfitted = float(means[groups] @ means[groups])
+    freedom = len(settings) - 1 - len(fit.coded_coefficients), len(groups) - len(settings)
+    if fit.r2 > 1 - 1e-9 or f_tail(unfitted / fit.rss, *freedom) > _LACK_OF_FIT_LEVEL:
+        return []
+    return [
+        "Replicated runs agree far better than this model fits, so it misses an effect. List "
+        "further 'terms', such as products of three factors, or raise 'max_size'."
+    ]
 
 
 def _inestimable_notes(space: Space) -> list[str]:

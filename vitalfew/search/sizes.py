@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ids
+from vitalfew.arrays import Flags, Floats, Ids
 from vitalfew.errors import InputError, listed
 from vitalfew.schema.search import LARGEST_MODEL
 from vitalfew.search.cholesky import RANK_TOLERANCE
@@ -39,15 +39,28 @@ def default_max_size(space: Space, pilot: int) -> int:
 
 
 def pilot_size(space: Space) -> int:
-    """The size of a model that forward selection finds clearly worth its terms."""
+    """The size of a model that forward selection finds clearly worth its terms.
+
+    A product that is partly aliased with several main effects can lead it astray, so it also runs
+    with main effects preferred, and with them alone.
+    """
+    is_main = np.repeat(space.heredity.rules.is_main, np.diff(space.design.start))
+    preferences = (1,) if is_main.all() or not is_main.any() else (1, 0.3, 0)
+    sizes = (_forward_size(space, is_main, np.where(is_main, 1, weight)) for weight in preferences)
+    return len(space.heredity.forced) + max(sizes)
+
+
+def _forward_size(space: Space, is_main: Flags, weights: Floats) -> int:
     design, runs = space.design, space.degrees_of_freedom
     norms = np.einsum("ij,ij->i", design.columns, design.columns)
     cross, rss, rows = design.cross.copy(), design.base_rss, np.empty((0, len(norms)))
-    best, best_score = 0, runs * np.log(rss)
-    for size in range(1, min(2 * runs // 3, design.capacity, _LONGEST_PILOT) + 1):
+    # With more candidates than runs, the last runs can be fitted by chance.
+    longest = runs - 2 if np.count_nonzero(weights) <= runs else 2 * runs // 3
+    best, best_score, price = 0, runs * np.log(rss), 0.0
+    for size in range(1, min(longest, design.capacity, _LONGEST_PILOT) + 1):
         gains = cross**2 / np.where(norms > RANK_TOLERANCE, norms, np.inf)
-        column = int(gains.astype(np.float32).argmax())
-        if gains[column] <= design.floor or size > 2 * best + 12:
+        column = int((gains * weights).astype(np.float32).argmax())
+        if gains[column] * weights[column] <= design.floor or size > 2 * best + 24:
             break
         row = design.columns @ design.columns[column] - rows[:, column] @ rows
         row /= np.sqrt(norms[column])
@@ -56,12 +69,11 @@ def pilot_size(space: Space) -> int:
         norms -= row**2
         rows = np.vstack([rows, row])
         # The best of many terms gains about 2 ln(terms) by chance, and more as the runs are used.
-        score = (
-            runs * np.log(rss) + size * 2 * np.log(3 * len(norms)) * (runs / (runs - size)) ** 0.5
-        )
+        price += 2 * np.log(3 * (is_main.sum() if is_main[column] else len(norms)))
+        score = runs * np.log(rss) + price * (runs / (runs - size)) ** 0.5
         if score < best_score:
             best, best_score = size, score
-    return len(space.heredity.forced) + best
+    return best
 
 
 def example_models(space: Space, largest: int) -> dict[int, Ids]:
