@@ -1,6 +1,7 @@
 """The service from Python. Importing this loads neither numba nor matplotlib."""
 
 import os
+import re
 import secrets
 import time
 from collections.abc import Iterator, Mapping
@@ -18,13 +19,15 @@ from vitalfew.errors import InputError, JobFailed, ServiceError
 from vitalfew.schema.analysis import Analysis, AnyResult, parse, parse_result
 from vitalfew.schema.base import MethodSpec
 from vitalfew.schema.events import Event
-from vitalfew.schema.jobs import Dataset, DatasetSummary, Job, JobSummary, Page
+from vitalfew.schema.jobs import Dataset, DatasetSummary, Job, JobSummary, Page, metadata_json
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables.load import Data, columns_json, load_table
+from vitalfew.tables.load import Data, columns_json, file_bytes, load_table
 from vitalfew.tables.spelling import looks_numeric
 from vitalfew.tables.table import Table
 
 Item = TypeVar("Item")
+JobId = str | JobSummary
+DatasetId = str | DatasetSummary
 
 _LONG_POLL_SECONDS = 30
 _TRY_AGAIN = (429, 502, 503, 504)
@@ -45,6 +48,7 @@ class Client:
         api_key = (api_key or os.environ.get("VITALFEW_API_KEY", "")).strip()
         if not url.startswith(("http://", "https://")):
             raise InputError("The service's URL must start with http:// or https://.")
+        api_key = api_key and _header_text(api_key, "api_key")
         self._patience = patience
         self._http = httpx2.Client(
             base_url=url.rstrip("/") + "/v1",
@@ -75,7 +79,7 @@ class Client:
     def upload(self, data: Data, *, idempotency_key: str | None = None, **options: Any) -> Dataset:
         """Stores a file, columns or a data frame. `options` are the upload's query parameters."""
         if isinstance(data, str | os.PathLike):
-            content, options = Path(data).read_bytes(), {"name": Path(data).name[:200]} | options
+            content, options = _file_to_send(data), {"name": Path(data).name[:200]} | options
         else:
             reading = {option: value for option, value in options.items() if option != "name"}
             table = load_table(data, options=parse(ReadOptions, reading))
@@ -104,20 +108,22 @@ class Client:
         analysis = parse(Analysis, {"response": response, "method": method, **fields})
         request = analysis.model_dump(mode="json", exclude_unset=True)
         request["method"]["name"] = analysis.method.name
-        request |= self._source(data, "", idempotency_key) | {"metadata": dict(metadata or {})}
+        metadata = dict(metadata) if isinstance(metadata, Mapping) else metadata
+        request["metadata"] = orjson.Fragment(metadata_json(metadata or {}))
+        headers = _once(idempotency_key) | {"Prefer": f"wait={wait}"}
+        request |= self._source(data, "", idempotency_key)
         if validation is not None:
             request |= self._source(validation, "validation_", idempotency_key)
-        body = orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY)
-        headers = _once(idempotency_key) | {"Prefer": f"wait={wait}"}
+        body = orjson.dumps(request)
         return Job.model_validate_json(
             self._send("POST", "/jobs", content=body, headers=headers).content
         )
 
-    def job(self, job_id: str, wait: float = 0) -> Job:
+    def job(self, job_id: JobId, wait: float = 0) -> Job:
         answer = self._send("GET", _job_path(job_id), headers={"Prefer": f"wait={wait}"})
         return Job.model_validate_json(answer.content)
 
-    def wait(self, job_id: str, timeout: float = float("inf")) -> Job:
+    def wait(self, job_id: JobId, timeout: float = float("inf")) -> Job:
         """The job, once it has ended. Raises TimeoutError if it has not within `timeout`."""
         deadline = time.monotonic() + timeout
         while True:
@@ -125,9 +131,9 @@ class Client:
             if (job := self.job(job_id, round(min(left, _LONG_POLL_SECONDS), 3))).finished:
                 return job
             if time.monotonic() >= deadline:
-                raise TimeoutError(f"Job {job_id} is still {job.status} after {timeout} s.")
+                raise TimeoutError(f"Job {job.id} is still {job.status} after {timeout} s.")
 
-    def events(self, job_id: str, after: int = 0) -> Iterator[Event]:
+    def events(self, job_id: JobId, after: int = 0) -> Iterator[Event]:
         """Each event once and in order, up to `done`, even across dropped connections."""
         while True:
             path = _job_path(job_id, "/events")
@@ -143,31 +149,31 @@ class Client:
                     after = event.id
             time.sleep(0.1)
 
-    def result(self, job_id: str) -> AnyResult:
+    def result(self, job_id: JobId) -> AnyResult:
         return parse_result(self._send("GET", _job_path(job_id, "/result")).content)
 
-    def plot(self, job_id: str, kind: str, format: Literal["svg", "png"] = "png") -> bytes:
+    def plot(self, job_id: JobId, kind: str, format: Literal["svg", "png"] = "png") -> bytes:
         return self._send("GET", _job_path(job_id, f"/plots/{kind}.{format}")).content
 
-    def report(self, job_id: str) -> str:
+    def report(self, job_id: JobId) -> str:
         return self._send("GET", _job_path(job_id, "/report")).text
 
-    def cancel(self, job_id: str) -> Job:
+    def cancel(self, job_id: JobId) -> Job:
         return Job.model_validate_json(self._send("POST", _job_path(job_id, "/cancel")).content)
 
     def jobs(self) -> Iterator[JobSummary]:
         return self._pages("/jobs", Page[JobSummary])
 
-    def delete_job(self, job_id: str) -> None:
+    def delete_job(self, job_id: JobId) -> None:
         self._send("DELETE", _job_path(job_id))
 
-    def dataset(self, dataset_id: str) -> Dataset:
+    def dataset(self, dataset_id: DatasetId) -> Dataset:
         return Dataset.model_validate_json(self._send("GET", _dataset_path(dataset_id)).content)
 
     def datasets(self) -> Iterator[DatasetSummary]:
         return self._pages("/datasets", Page[DatasetSummary])
 
-    def delete_dataset(self, dataset_id: str) -> None:
+    def delete_dataset(self, dataset_id: DatasetId) -> None:
         self._send("DELETE", _dataset_path(dataset_id))
 
     def _source(self, data: Data | Dataset, prefix: str, key: str | None) -> dict[str, object]:
@@ -217,21 +223,37 @@ def result_of(job: Job) -> AnyResult:
     raise JobFailed(f"Job {job.id} has no result: it is {job.status}.")
 
 
+def _file_to_send(path: str | os.PathLike[str]) -> bytes:
+    if re.fullmatch(r"[0-9a-f]{24}", str(path)) and not Path(path).exists():
+        raise InputError(f"There is no file {path}. For a data set, pass `client.dataset(id)`.")
+    return file_bytes(path)
+
+
 def _labels_like_numbers(table: Table) -> list[str]:
     """Columns, such as a frame's category of numbers, that JSON alone would not keep as labels."""
     return [name for name, labels in table.levels.items() if any(map(looks_numeric, labels))]
 
 
 def _once(key: str | None = None) -> dict[str, str]:
-    return {"Idempotency-Key": key or secrets.token_hex(16)}
+    return {"Idempotency-Key": _header_text(key or secrets.token_hex(16), "idempotency_key")}
 
 
-def _job_path(job_id: str, rest: str = "") -> str:
-    return f"/jobs/{quote(job_id, safe='')}{rest}"
+def _header_text(text: object, name: str) -> str:
+    if not isinstance(text, str) or not re.fullmatch(r"[!-~]+( +[!-~]+)*", text):
+        raise InputError(f"`{name}` must be printable ASCII text, with no space at either end.")
+    return text
 
 
-def _dataset_path(dataset_id: str) -> str:
-    return f"/datasets/{quote(dataset_id, safe='')}"
+def _path_part(item: JobId | DatasetId) -> str:
+    return quote(str(getattr(item, "id", item)), safe="")
+
+
+def _job_path(job_id: JobId, rest: str = "") -> str:
+    return f"/jobs/{_path_part(job_id)}{rest}"
+
+
+def _dataset_path(dataset_id: DatasetId) -> str:
+    return f"/datasets/{_path_part(dataset_id)}"
 
 
 def _detail(answer: httpx2.Response) -> str:

@@ -8,8 +8,10 @@ from tempfile import NamedTemporaryFile
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Query, Request
+from pydantic import ConfigDict, Field
 
 from vitalfew.errors import LimitError
+from vitalfew.schema.base import Spec
 from vitalfew_workers.reader import JobReader
 from vitalfew_workers.settings import Settings
 from vitalfew_workers.store import Redis, connect
@@ -21,14 +23,23 @@ IdempotencyKey = Annotated[
     str | None,
     Header(min_length=1, max_length=256, description="A retry with this key makes nothing new."),
 ]
-PageSize = Annotated[int, Query(ge=1, le=1000)]
-Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 PREFER: dict[str, Any] = {
     "name": "Prefer",
     "in": "header",
     "description": f"`wait=N` waits up to N ≤ {MAX_WAIT_SECONDS} seconds for the job to end.",
     "schema": {"type": "string", "examples": ["wait=30"]},
 }
+
+
+class QuerySpec(Spec):
+    # FastAPI hides a false warning of pydantic's only while it sets up a route, so build then.
+    model_config = ConfigDict(defer_build=False)
+
+
+class PageOptions(QuerySpec):
+    limit: int = Field(100, ge=1, le=1000)
+    after: str | None = None
+    """The `next` of the page before."""
 
 
 class Context:
@@ -74,3 +85,4 @@ async def _context(request: Request) -> Context:
 
 
 Caller = Annotated[Context, Depends(_context)]
+Paging = Annotated[PageOptions, Query()]

@@ -20,6 +20,7 @@ from vitalfew_workers.supervisor import Supervisor
 
 _GRACE_SECONDS = 10
 _CONNECT_SECONDS = 10
+_URL_SETTING = "--redis-url or VITALFEW_REDIS_URL"
 
 
 def serve(settings: Settings) -> None:
@@ -54,7 +55,7 @@ def serve(settings: Settings) -> None:
 
 def work(settings: Settings) -> None:
     if not settings.redis_url.get_secret_value():
-        raise StartupError("Workers need the service's Redis: pass --redis-url.")
+        raise StartupError(f"Workers need the service's Redis: set {_URL_SETTING}.")
     if not settings.workers:
         raise StartupError("--workers must be at least 1.")
     configure_logs()
@@ -94,23 +95,35 @@ def _await_store(
     try:
         store = connect(settings.redis_url.get_secret_value())
     except ValueError:
-        raise StartupError("--redis-url must look like redis://:PASSWORD@HOST:6379/0.") from None
+        raise StartupError(
+            f"{_URL_SETTING} must look like redis://:PASSWORD@HOST:6379/0."
+        ) from None
+    address = _redis_address(store)
+    if not private:
+        log("waiting for Redis", address=address, seconds=_CONNECT_SECONDS)
     deadline = time.monotonic() + _CONNECT_SECONDS
     while not supervisor.stopping:
         try:
             check_store(store)
             return store
         except redis.AuthenticationError:
-            raise StartupError("Redis refused the password in --redis-url.") from None
+            raise StartupError(f"Redis refused the password in {_URL_SETTING}.") from None
         except redis.BusyLoadingError:
             pass
         except REDIS_AWAY:
             if private and not supervisor.is_alive("redis"):
                 raise StartupError(f"Redis did not start. See {private.log_file}.") from None
             if not private and time.monotonic() > deadline:
-                raise StartupError("Redis does not answer at --redis-url.") from None
+                raise StartupError(
+                    f"Redis does not answer at {address}. Start it, or correct {_URL_SETTING}."
+                ) from None
         time.sleep(0.02)
     sys.exit(0)
+
+
+def _redis_address(store: Redis) -> str:
+    parts = {"host": "localhost", "port": 6379} | store.connection_pool.connection_kwargs
+    return str(parts.get("path") or f"{parts['host']}:{parts['port']}")
 
 
 def _announce(settings: Settings) -> None:

@@ -84,3 +84,37 @@ def test_an_absent_service_is_named():
         pytest.raises(ServiceError, match=address),
     ):
         client.job("any")
+
+
+def test_a_job_or_data_set_serves_as_its_id(client):
+    dataset = client.upload(experiment())
+    job = client.submit(client.dataset(dataset), "y", {"name": "fdr"}, metadata={"n": np.int64(3)})
+    assert client.wait(job).result == client.result(job)
+    assert job.metadata == {"n": 3}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"data": "0123456789abcdef01234567"}, r"client\.dataset\(id\)"),
+        ({"validation": "absent.csv"}, "Cannot open 'absent.csv'"),
+        ({"data": b"a,y\n1,2\n"}, "path of a file"),
+        ({"idempotency_key": "clé"}, "idempotency_key"),
+        ({"idempotency_key": "a\nb"}, "idempotency_key"),
+        ({"idempotency_key": 7}, "idempotency_key"),
+        ({"metadata": {"tags": {1, 2}}}, "metadata.*set"),
+        ({"metadata": {"n": 2**64}}, "metadata.*64"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_is_sent(change, message):
+    arguments = {"data": experiment(), "response": "y", "method": {"name": "fdr"}} | change
+    with (
+        Client(f"http://127.0.0.1:{free_port()}", patience=0) as client,
+        pytest.raises(InputError, match=message),
+    ):
+        client.submit(**arguments)
+
+
+def test_a_key_that_no_header_can_hold_is_refused():
+    with pytest.raises(InputError, match="api_key"):
+        Client(api_key="clé")

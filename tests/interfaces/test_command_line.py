@@ -74,3 +74,15 @@ def test_help_loads_no_heavy_library():
     code = "import sys, vitalfew_service.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pydantic", "fastapi", "rich"} & set(loaded)
+
+
+def test_the_report_overwrites_no_input(file, tmp_path):
+    held_out, link = tmp_path / "held-out.csv", tmp_path / "link.html"
+    content = (tmp_path / "runs.csv").read_bytes()
+    held_out.write_bytes(content)
+    link.symlink_to(file)
+    for report in (tmp_path / "runs.csv", held_out, link):
+        words = ["--validation", str(held_out), "--report", str(report)]
+        ended = analyze(file, "--method", "evaluate", *words)
+        assert (ended.exit_code, report.read_bytes()) == (2, content)
+        assert "overwrite" in ended.stderr

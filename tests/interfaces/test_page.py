@@ -73,6 +73,18 @@ def test_a_refusal_is_shown_as_text(service, page, file):
     expect(page.get_by_role("alert")).to_contain_text(NAME)
 
 
+def test_a_refusal_about_columns_points_to_their_menus(service, page, file):
+    rows = "".join(f"{n % 7},{'long label ' * 9}{n % 9},{n}\n" for n in range(30))
+    file.write_text(f"a,b,y\n{rows}")
+    page.goto(service.url)
+    page.set_input_files("#file", file)
+    expect(page.locator("#columns td").nth(1)).to_have_css("white-space", "nowrap")
+    for name in "ab":
+        page.get_by_label(f"Use of {name}").select_option("ignore")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("“Use” menus")
+
+
 def test_the_page_works_with_keys(page, file, tmp_path):
     with Service(tmp_path, api_keys="acme:secret") as service:
         page.goto(service.url)

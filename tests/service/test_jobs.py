@@ -145,3 +145,18 @@ def test_metrics_count_finished_jobs(http):
     before = succeeded()
     run(http, request("stepwise"))
     assert succeeded() == before + 1
+
+
+@pytest.mark.parametrize("path", ["/v1/jobs", "/v1/datasets"])
+def test_a_list_refuses_what_it_would_ignore(http, path):
+    assert "'status'" in refusal(http.get(f"{path}?status=failed"), 422)
+    assert "`after`" in refusal(http.get(f"{path}?after=zz"), 422)
+    assert http.get(f"{path}?after=").json()["next"] == http.get(path).json()["next"]
+
+
+def test_numbers_in_metadata_come_back_exactly_or_are_refused(http):
+    kept = {"n": [2**64 - 1, -(2**63), 6.02e23]}
+    assert run(http, request("fdr") | {"metadata": kept})["metadata"] == kept
+    for number in (2**64, -(2**63) - 1, 10**30):
+        body = request("fdr") | {"metadata": {"n": [{"deep": number}]}}
+        assert "64" in refusal(http.post("/v1/jobs", json=body), 422)

@@ -182,6 +182,7 @@ def test_a_failed_first_run_is_no_row_of_units():
         ("air,2\nargon,4\nair,6\n", "no header"),
         ('a,y\n1,"2\n3,4\n', "line 2 never ends"),
         ("a,y\n", "no rows"),
+        ("a,b,y1,1,21,1,3", "one line only.*--data-binary"),
         ("", "empty"),
         (" \n\n", "empty"),
         ("a,y\n1,2\n".encode("utf-16-le"), "`encoding`"),
@@ -231,3 +232,16 @@ def test_numbers_are_rounded_as_float_does(spelling, scale, monkeypatch):
     np.testing.assert_array_equal(read(content).values, expected)
     european = content.replace(",", ";").replace(".", ",")
     np.testing.assert_array_equal(read(european).values, expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"header_row": 99}, "ends before row 99.*`header_row`"),
+        ({"encoding": "foo"}, "Unknown `encoding` 'foo'"),
+        ({"encoding": "hex"}, "Unknown `encoding` 'hex'"),
+    ],
+)
+def test_a_wrong_option_is_not_blamed_on_the_file(options, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, **options)

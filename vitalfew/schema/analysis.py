@@ -1,9 +1,11 @@
 """An analysis as every interface asks for it, and the result that it gets."""
 
+from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Annotated, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from vitalfew.errors import InputError, quoted
 from vitalfew.schema.base import MethodSpec, Numeric, Spec
@@ -53,9 +55,24 @@ def parse(model: type[Model], fields: object) -> Model:
         faults = error.errors(include_input=False, include_url=False)
         raise InputError(
             " ".join(
-                describe_fault(fault["loc"], fault["type"], fault["msg"]) for fault in faults[:5]
+                describe_fault(tuple(_path_as_sent(fault, fields)), fault["type"], fault["msg"])
+                for fault in faults[:5]
             )
         ) from None
+
+
+def _path_as_sent(fault: ErrorDetails, sent: Any) -> Iterator[int | str]:
+    """Without the steps that pydantic adds, such as the tag of a union."""
+    for step in fault["loc"]:
+        if isinstance(sent, Mapping) and isinstance(step, int) and "name" not in sent:
+            step = dict(enumerate(sent)).get(step, step)  # Labelled subsets became a list.
+        if (isinstance(sent, Mapping) and step in sent) or (
+            isinstance(sent, list | tuple) and step in range(len(sent))
+        ):
+            sent = sent[step]  # type: ignore[call-overload]
+            yield step
+    if fault["type"] == "missing":
+        yield fault["loc"][-1]
 
 
 def describe_fault(location: tuple[int | str, ...], kind: str, message: str) -> str:
@@ -64,4 +81,6 @@ def describe_fault(location: tuple[int | str, ...], kind: str, message: str) -> 
         return f"Unknown field {field}: check its spelling or remove it."
     if kind == "missing":
         return f"Field {field} is required."
+    if kind in ("model_attributes_type", "union_tag_not_found"):
+        return f'{field} must be an object with a name, such as {{"name": "sams"}}.'
     return f"{field}: {message.removeprefix('Value error, ')[:300].rstrip('.')}."

@@ -3,8 +3,10 @@
 from datetime import datetime
 from typing import Any, Generic, Literal, Self, TypeVar
 
+import orjson
 from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
+from vitalfew.errors import InputError
 from vitalfew.schema.analysis import Analysis, AnyResult
 from vitalfew.schema.base import Report
 from vitalfew.schema.tables import ColumnInfo
@@ -54,6 +56,13 @@ class JobRequest(Analysis):
             if not isinstance(getattr(self, field), dict | list | None):
                 raise ValueError(f"'{field}' must be an object of columns or a list of records")
         return self
+
+
+def metadata_json(metadata: object) -> bytes:
+    try:
+        return orjson.dumps(metadata, option=orjson.OPT_SERIALIZE_NUMPY)
+    except TypeError as error:
+        raise InputError(f"'metadata' cannot be kept: {error}. Send that part as text.") from None
 
 
 class Problem(Report):

@@ -31,6 +31,11 @@ _DECLARED_DELIMITER = re.compile(rb'"?sep=([\t;|,])"?[\r\n]')
 
 def read_delimited(content: bytes, limits: Limits, options: ReadOptions) -> Table:
     """`content` is UTF-8."""
+    if content.strip() and b"\n" not in content and b"\r" not in content:
+        raise InputError(
+            "The file has one line only: send column names and a row for each run. With curl, "
+            "use `--data-binary @FILE`, since `-d` removes the line breaks."
+        )
     text = _Text(content, limits, options)
     head = text.head()
     grid = Grid(head, limits, options, text.line_of, text.delimiter)

@@ -49,6 +49,10 @@ class Grid:
         line_of: Callable[[int], int],
         delimiter: str | None = None,
     ) -> None:
+        if not head and options.header_row:
+            raise InputError(
+                f"The file ends before row {options.header_row}: correct the option `header_row`."
+            )
         if not head:
             raise InputError("The file is empty: send column names and a row for each run.")
         self.limits, self.options, self.line_of = limits, options, line_of

@@ -10,6 +10,8 @@ from typing import Any, Protocol
 import numpy as np
 import orjson
 from charset_normalizer import from_bytes
+from charset_normalizer.constant import IANA_SUPPORTED
+from charset_normalizer.utils import iana_name
 
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import DEFAULT_LIMITS, Limits
@@ -20,7 +22,15 @@ from vitalfew.tables.memory import read_object
 from vitalfew.tables.table import Table
 from vitalfew.tables.workbook import read_workbook
 
-__all__ = ["Data", "columns_json", "describe_columns", "load_table", "parse_json", "read_table"]
+__all__ = [
+    "Data",
+    "columns_json",
+    "describe_columns",
+    "file_bytes",
+    "load_table",
+    "parse_json",
+    "read_table",
+]
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LEVELS_SHOWN = 20
@@ -51,11 +61,14 @@ def load_table(
         return data
     if not isinstance(data, str | PathLike):
         return read_object(data, limits, options or ReadOptions())
+    return read_table(file_bytes(data), limits, options)
+
+
+def file_bytes(path: str | PathLike[str]) -> bytes:
     try:
-        content = Path(data).read_bytes()
+        return Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot open {quoted(data, 200)}: {error.strerror}.") from None
-    return read_table(content, limits, options)
+        raise InputError(f"Cannot open {quoted(path, 200)}: {error.strerror}.") from None
 
 
 def read_table(
@@ -85,6 +98,11 @@ def _read_parquet(content: bytes, limits: Limits, options: ReadOptions) -> Table
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    if encoding and iana_name(encoding, strict=False) not in IANA_SUPPORTED:
+        raise InputError(
+            f"Unknown `encoding` {quoted(encoding)}: name a character set such as utf-8, cp1252 "
+            "or shift_jis, or leave the option out."
+        )
     encodings = [encoding] if encoding else ENCODINGS
     # Tables are mostly digits and signs, so the test of whether text reads like prose is off.
     match = from_bytes(content, cp_isolation=encodings, threshold=1e9).best()

@@ -41,7 +41,7 @@ def read_object(data: Any, limits: Limits, options: ReadOptions) -> Table:
         return read_columns(data.columns, data.get_columns(), limits, options)
     raise InputError(
         f"Cannot read a table from {type(data).__name__}: give a mapping of column names to "
-        "lists, a list of records, a data frame or a file."
+        "lists, a list of records, a data frame or the path of a file."
     )
 
 

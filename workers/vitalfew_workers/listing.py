@@ -1,6 +1,7 @@
 """Ids, and the paged lists of a tenant's data sets and jobs."""
 
 import hashlib
+import re
 import secrets
 from datetime import datetime
 
@@ -29,6 +30,8 @@ def read_page(
     store: Redis, key: str, limit: int, after: str | None
 ) -> tuple[list[str], str | None]:
     """The ids on one page, newest first, and the cursor of the next page."""
+    if after and not re.fullmatch(r"[0-9]{20}-[0-9a-f]{24}", after):
+        raise InputError("`after` must be the `next` of the page before, or empty for the first.")
     found = store.zrevrangebylex(key, f"({after}" if after else "+", "-", 0, limit + 1)
     entries = [entry.decode() for entry in found[:limit]]
     return [entry.split("-")[1] for entry in entries], entries[-1] if found[limit:] else None

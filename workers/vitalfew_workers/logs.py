@@ -26,6 +26,7 @@ def configure_logs() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     _logger.setLevel(logging.INFO)
 
 

@@ -1,6 +1,7 @@
 """Turns a request into a queued job, or refuses it before anything is stored."""
 
 import hashlib
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,7 +11,7 @@ from vitalfew.analysis import plan_analysis
 from vitalfew.errors import LimitError
 from vitalfew.plan import ChainedPlan, Plan
 from vitalfew.schema.analysis import parse
-from vitalfew.schema.jobs import JobRequest
+from vitalfew.schema.jobs import JobRequest, metadata_json
 from vitalfew.tables.load import load_table, parse_json
 from vitalfew.tables.table import Table
 from vitalfew_workers.datasets import dataset_digest
@@ -38,8 +39,7 @@ def submit(settings: Settings, tenant: str, body: bytes, idempotency_key: str | 
         if earlier := earlier_try(store, job_id, fingerprint):
             return earlier
     request = parse(JobRequest, fields)
-    if len(orjson.dumps(request.metadata)) > MAX_METADATA_BYTES:
-        raise LimitError(f"'metadata' is larger than {MAX_METADATA_BYTES:,} bytes. Shorten it.")
+    _check_metadata(request.metadata, body)
 
     named = [(request.dataset, request.data), (request.validation_dataset, request.validation_data)]
     sources = [_load(store, tenant, settings, *pair) for pair in named if pair != (None, None)]
@@ -74,6 +74,19 @@ def submit(settings: Settings, tenant: str, body: bytes, idempotency_key: str | 
     finally:
         if staged := [reference.staged for reference in references if reference.staged]:
             store.unlink(*staged)
+
+
+def _check_metadata(metadata: dict[str, Any], body: bytes) -> None:
+    if len(metadata_json(metadata)) > MAX_METADATA_BYTES:
+        raise LimitError(f"'metadata' is larger than {MAX_METADATA_BYTES:,} bytes. Shorten it.")
+    if _has_huge_float(metadata):  # orjson may have rounded an integer, which `json` never does.
+        metadata_json(json.loads(body, parse_float=len)["metadata"])
+
+
+def _has_huge_float(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_huge_float, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, float) and abs(value) >= 2**63
 
 
 def _load(

@@ -33,6 +33,8 @@ def run_analyze(
     request = {role: split_names(names) for role, names in roles.items() if names}
     fields = {"response": response, "method": settings, "seed": seed, **request}
     files = {"data": file} | ({"validation": validation} if validation else {})
+    if report and report.exists() and any(map(report.samefile, files.values())):
+        raise InputError(f"The report would overwrite the data in {report}. Name another file.")
     with progress_bar() as show:
         if url:
             result = _on_service(url, files, reading, fields, show)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from vitalfew.schema.jobs import EXAMPLE_DATA, Cell, Dataset, DatasetSummary, Page
 from vitalfew.schema.tables import ReadOptions
-from vitalfew_service.context import Caller, Cursor, IdempotencyKey, PageSize
+from vitalfew_service.context import Caller, IdempotencyKey, Paging, QuerySpec
 from vitalfew_service.offload import dataset_columns, offload, store_upload
 from vitalfew_service.problems import documented
 from vitalfew_workers import datasets
@@ -33,7 +33,7 @@ _UPLOAD_BODY = {
 }
 
 
-class UploadOptions(ReadOptions):
+class UploadOptions(ReadOptions, QuerySpec):
     name: str | None = Field(None, max_length=200)
     """A label for lists. Default: the name of a form's file."""
 
@@ -60,10 +60,8 @@ async def upload_dataset(
 
 
 @router.get("")
-def list_datasets(
-    caller: Caller, limit: PageSize = 100, after: Cursor = None
-) -> Page[DatasetSummary]:
-    return datasets.list_datasets(caller.store, caller.tenant, limit, after)
+def list_datasets(caller: Caller, page: Paging) -> Page[DatasetSummary]:
+    return datasets.list_datasets(caller.store, caller.tenant, page.limit, page.after)
 
 
 @router.get("/{id}", response_model=Dataset, responses=documented(404))

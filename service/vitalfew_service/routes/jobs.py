@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from vitalfew.schema.jobs import Job, JobSummary, Page
-from vitalfew_service.context import PREFER, Caller, Context, Cursor, IdempotencyKey, PageSize
+from vitalfew_service.context import PREFER, Caller, Context, IdempotencyKey, Paging
 from vitalfew_service.offload import offload, submit_file
 from vitalfew_service.problems import documented
 from vitalfew_workers import jobs
@@ -72,8 +72,8 @@ async def submit_job(caller: Caller, idempotency_key: IdempotencyKey = None) -> 
 
 
 @router.get("")
-def list_jobs(caller: Caller, limit: PageSize = 100, after: Cursor = None) -> Page[JobSummary]:
-    return jobs.list_jobs(caller.store, caller.tenant, limit, after)
+def list_jobs(caller: Caller, page: Paging) -> Page[JobSummary]:
+    return jobs.list_jobs(caller.store, caller.tenant, page.limit, page.after)
 
 
 @router.post("/{id}/cancel", response_model=Job, responses=documented(404))

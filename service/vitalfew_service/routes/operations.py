@@ -33,7 +33,11 @@ def check_readiness(caller: Caller) -> Readiness | Response:
     """Redis answers, and a warm worker is present."""
     if workers := count_workers(caller.store):
         return Readiness(workers=workers)
-    return problem(503, "No worker is ready. On their first start, workers compile for a minute.")
+    return problem(
+        503,
+        "No worker is ready. If none was started, run `vitalfew worker`. On their first start, "
+        "workers compile for a minute.",
+    )
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=documented(401, 503))

@@ -5,6 +5,7 @@ import { choice, element, field, row, values } from "./forms.js";
 
 const COLUMNS_SHOWN = 300;
 const MANY_VARIABLES = 30;
+const USE_HINT = " On this page, do that with the “Use” menus in the table of columns.";
 const $ = (id) => document.getElementById(id);
 const openapi = json("openapi.json");
 let file, dataset, olderJobs;
@@ -18,6 +19,7 @@ const guarded = (action) => async (event) => {
   } catch (error) {
     const firstVisit = error.status === 401 && !sessionStorage.getItem("key");
     $("error").textContent = error.status === 401 ? "The service does not know this key." : error.message;
+    if (/`(ignore|predictors|categorical)`/.test(error.message)) $("error").append(USE_HINT);
     $("error").hidden = firstVisit;
     if (error.status === 401) $("key-form").hidden = false;
   }
