@@ -83,7 +83,7 @@ def test_the_operator_s_limits_hold(tmp_path, monkeypatch):
         # Past the estimate too: here the worker's clock is what stops the jobs.
         monkeypatch.setattr(SamsPlan, "seconds", 3)
         settings = Settings(redis_url=service.redis_url, max_run_seconds=2)
-        body = orjson.dumps(long_request(100, chains=1))
+        body = orjson.dumps(long_request(20, chains=1))  # Two of these still fit the store.
         slow = [submission.submit(settings, "default", body, None).id for _ in range(2)]
         third = http.post("/v1/jobs", json=request())
         assert "MAX_QUEUED_JOBS" in refusal(third, 429)
