@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -163,3 +164,41 @@ def test_gasoline_keeps_bands_of_the_spectrum(published):
     result = screened(published, "gasoline_nir")
     assert 0 < len(result.selected) < 200
     assert result.fit.r2 > 0.9
+
+
+def factorial(names, centre_points=0):
+    corners = list(product([-1.0, 1.0], repeat=len(names)))
+    runs = pd.DataFrame(corners + [[0.0] * len(names)] * centre_points, columns=list(names))
+    return runs, np.random.default_rng(0).normal(0, 0.2, len(runs))
+
+
+@pytest.mark.parametrize("first_row", [0, 1], ids=["balanced", "a run is lost"])
+def test_centre_points_do_not_say_which_factor_is_curved(fdr, first_row):
+    runs, noise = factorial("ABCD", centre_points=4)
+    plane = 3 * runs.A + 2 * runs.B + noise
+    result = fdr((10 + runs.assign(y=plane + 4 * runs.C**2))[first_row:])
+    assert result.groups == [result.selected_variables] == [list("ABCD")]
+    assert result.fit.r2 > 0.99
+    assert "'C^2', 'D^2'" in result.notes[0]
+    assert all(test.selected and test.q_value < 0.05 for test in result.variables)
+    flat = fdr(runs.assign(y=plane)[first_row:], alpha=0.01)
+    assert (flat.selected, flat.groups, flat.notes) == (["A", "B"], [], [])
+
+
+@pytest.mark.parametrize(("slope", "discoveries"), [(0, 1), (3, 2)])
+def test_a_factor_that_equals_a_product_keeps_the_products_factors(fdr, slope, discoveries):
+    runs, noise = factorial("ABCDE")
+    both = runs.A * runs.B
+    labels = np.where(both > 0, "on", "off")
+    result = fdr(
+        runs.assign(F=labels, copy=-runs.B, y=slope * runs.A + 2 * both + noise), alpha=0.001
+    )
+    assert result.groups == [result.selected] == [["A", "B", "F", "copy"]]
+    assert result.n_discoveries == discoveries
+    assert any("'F' from 'A:B'" in note for note in result.notes)
+
+
+def test_aliased_products_keep_both_pairs(fdr):
+    runs, noise = factorial("ABCDE")
+    result = fdr(runs.assign(F=runs.A * runs.B * runs.C, y=runs.A * runs.B + noise), alpha=0.01)
+    assert result.groups == [result.selected] == [list("ABCF")]

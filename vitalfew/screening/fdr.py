@@ -9,11 +9,13 @@ from vitalfew.errors import InputError, LimitError
 from vitalfew.plan import SILENT, Plan, Reporter, Task
 from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrResult, FdrSpec
+from vitalfew.screening.aliases import find_aliases
 from vitalfew.screening.coefficients import (
     coefficient_evidence,
     count_coefficients,
     require_enough_rows,
 )
+from vitalfew.screening.conditional.groups import merged
 from vitalfew.screening.conditional.inference import conditional_evidence
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import Evidence, Stage
@@ -84,13 +86,23 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
         # A group is one discovery, but each of its members was a chance to make a false one.
         tested, leading = original == everyone, leader == everyone
         decisions = step_up(np.where(leading, evidence.p_values, 1.0)[tested], spec)
-        q_values = decisions.q_values[np.cumsum(tested)[leader] - 1]
-        selected, discoveries = q_values <= spec.alpha, int(decisions.selected.sum())
-        groups = _reported_groups(evidence.groups, duplicates)
+        own_q_values = decisions.q_values[np.cumsum(tested) - 1]
+        found, discoveries = own_q_values[leader] <= spec.alpha, int(decisions.selected.sum())
+        terms = _fitted_terms(evidence, found & leading)
+        aliases = find_aliases(
+            sample, terms if spec.test == "conditional" else [], everyone[tested]
+        )
+        circles = [[j for part in (term, *same) for j, _ in part] for term, same in aliases.items()]
+        # An alias that is no discovery itself is kept on the evidence for the term that it equals.
+        for circle in reversed(circles):
+            leader[np.isin(original, circle) & ~found] = circle[0]
+        q_values = own_q_values[leader]
+        selected = q_values <= spec.alpha
+        groups = _reported_groups(merged(evidence.groups + circles), duplicates)
         account = Account(evidence.remarks, evidence.notes)
         account.add_duplicates(sample, duplicates)
+        account.add_aliases(sample, aliases)
         account.add_empty_cells(evidence.empty_cells, _FILLED if joint else _SKIPPED)
-        terms = _fitted_terms(evidence, selected & leading)
         return FdrResult(
             **selection_fields(self.task, selected, terms, groups, account),
             settings=spec,

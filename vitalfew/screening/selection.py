@@ -11,7 +11,7 @@ from vitalfew.errors import InputError, listed, quoted
 from vitalfew.plan import Task
 from vitalfew.sample import Sample
 from vitalfew.terms.fit import fit_terms
-from vitalfew.terms.term import Term
+from vitalfew.terms.term import Term, term_name
 
 _MOST_FIT_COST = 4e9
 """Rows times squared columns: about a second of QR."""
@@ -30,6 +30,14 @@ class Account:
         if copies:
             names = listed(sample.names[copy] for copy in copies)
             self.notes.append(f"Duplicates of earlier columns are grouped with them: {names}.")
+
+    def add_aliases(self, sample: Sample, aliases: dict[Term, list[Term]]) -> None:
+        self.notes += [
+            f"The data cannot tell {quoted(term_name(term, sample.names))} from "
+            f"{listed(term_name(alias, sample.names) for alias in same)}, so all their variables "
+            "are selected."
+            for term, same in aliases.items()
+        ]
 
     def add_empty_cells(self, counts: Ints, rule: str) -> None:
         for variable in np.flatnonzero(counts).tolist():

@@ -18,10 +18,15 @@ def settle_groups(
     for leader, *others in circles:
         p_values[leader] = min(1.0, p_values[leader] * min(1 + len(others), _HIGHEST_PRICE))
     selected = set(variables[step_up(p_values[variables], spec).selected].tolist())
-    groups: list[set[int]] = []
-    for circle in circles:
-        if circle[0] in selected:
-            touching = [group for group in groups if not group.isdisjoint(circle)]
-            groups = [group for group in groups if group.isdisjoint(circle)]
-            groups.append(set(circle).union(*touching))
+    groups = merged([circle for circle in circles if circle[0] in selected])
     return [sorted(group, key=lambda j: (p_values[j], j)) for group in groups if len(group) > 1]
+
+
+def merged(sets: list[list[int]]) -> list[list[int]]:
+    """Sets that overlap become one."""
+    groups: list[set[int]] = []
+    for members in sets:
+        touching = [group for group in groups if not group.isdisjoint(members)]
+        groups = [group for group in groups if group.isdisjoint(members)]
+        groups.append(set(members).union(*touching))
+    return [sorted(group) for group in groups]
