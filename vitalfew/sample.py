@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.errors import InputError, quoted
+from vitalfew.errors import InputError, listed, quoted
 from vitalfew.roles import cast_columns, no_predictor_error
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.base import DroppedRows
@@ -61,8 +61,19 @@ class Sample:
             dropped_columns=self.dropped_columns | gone,
         )
 
-    def complete_rows(self) -> "Sample":
-        return self.keep_rows(~np.logical_or.reduce(np.isnan(self.x)), "a predictor is empty")
+    def complete_rows(self, variables: list[int] | None = None) -> "Sample":
+        """Without the rows that are empty in any of `variables`: by default, all predictors."""
+        used = np.arange(len(self.names)) if variables is None else np.array(variables, np.int64)
+        empty = np.isnan(self.x)[used]
+        counts, lost = empty.sum(axis=1), np.logical_or.reduce(empty)
+        worst_first = used[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]]
+        names = listed(self.names[variable] for variable in worst_first)
+        if 3 * lost.sum() > len(lost):
+            raise InputError(
+                f"Empty cells in {names} would cost {lost.sum():,} of the {len(lost):,} rows, "
+                "which is more than a third. Name such columns in `ignore`, or fill them in."
+            )
+        return self.keep_rows(~lost, f"empty in {names}")
 
     def account(
         self, seed: int, notes: list[str], remarks: dict[str, str] | None = None

@@ -171,3 +171,14 @@ def test_ordinary_inputs_are_never_refused(n):
     for _ in range(10):
         for x in ordinary_inputs(rng, n):
             assert set(sample(named(x, rng)).dropped_columns.values()) <= {"constant"}
+
+
+def test_rows_lost_to_empty_cells_are_blamed_on_their_columns():
+    data = named(np.random.default_rng(0).random((12, 3)), np.random.default_rng(1))
+    data["x0"][0] = data["x2"][1:4] = np.nan
+    [gone] = sample(data).complete_rows().dropped_rows
+    assert (gone.reason, gone.rows) == ("empty in 'x2', 'x0'", [1, 2, 3, 4])
+    data["x2"][4] = np.nan
+    with pytest.raises(InputError, match=r"'x2', 'x0' would cost 5 of the 12 rows.*`ignore`"):
+        sample(data).complete_rows()
+    assert len(sample(data).complete_rows([0, 1]).y) == 11
