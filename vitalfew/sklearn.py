@@ -32,6 +32,16 @@ from vitalfew.threads import single_threaded_blas
 RandomState = int | np.random.RandomState | None
 
 
+def _holds_text(X: Any) -> bool:
+    objects = isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 2
+    return objects and any(isinstance(cell, str) for cell in X.flat)
+
+
+def _is_frame_without_columns(X: Any) -> bool:
+    """What a selector passes on if it keeps nothing. scikit-learn has such an array refused."""
+    return hasattr(X, "columns") and len(X.columns) == 0
+
+
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """Its parameters, but for `categorical` and `random_state`, are the settings of a method."""
 
@@ -63,10 +73,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return plan
 
     def _table(self, X: Any, reset: bool) -> Table:
-        """A data frame may hold text. An array holds numbers."""
-        if hasattr(X, "columns"):
+        """A data frame may hold text, and so may the array that a selector makes of one."""
+        is_frame = hasattr(X, "columns")
+        if is_frame or _holds_text(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            table = load_table(X)
+            table = load_table(
+                X if is_frame else dict(zip(self._names(), X.T.tolist(), strict=True))
+            )
             renamed = dict(zip(table.names, self._names(), strict=True))
             levels = {renamed[name]: labels for name, labels in table.levels.items()}
             return Table(self._names(), table.values, levels)
@@ -175,7 +188,7 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         terms_: The selected terms.
         support_: Whether each column is needed.
         coefficients_, intercept_: The equation in the data's own units, by term.
-        result_: The whole `SamsResult`, with the rival models.
+        result_: The whole `SamsResult`, with the rival models. None for a frame with no column.
     """
 
     def __init__(
@@ -208,6 +221,8 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        if _is_frame_without_columns(X):
+            return self._fit_mean(X, y)
         space = cast(SamsPlan, self._analyze("sams", X, y)).space
         self.terms_ = self.result_.selected
         self.support_ = self._support()
@@ -217,6 +232,16 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self._equation = as_metamodel(space.sample, [by_name[name] for name in self.terms_])
         return self
 
+    def _fit_mean(self, X: Any, y: Any) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        check_consistent_length(X, y)
+        assert_all_finite(y := column_or_1d(y, dtype=np.float64, warn=True), input_name="y")
+        self.terms_, self.coefficients_, self.support_ = [], {}, np.zeros(0, np.bool_)
+        self.intercept_, self.result_ = float(y.mean()), None
+        return self
+
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
+        if self.result_ is None:
+            return np.full(len(X), self.intercept_)
         return predict(self._equation, self._table(X, reset=False))

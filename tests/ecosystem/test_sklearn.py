@@ -85,3 +85,19 @@ def test_predictions_equal_the_results_fitted_values():
 def test_bad_settings_name_the_cause(estimator, message):
     with pytest.raises(InputError, match=message):
         estimator.fit(FRAME, AIR.y)
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_a_pipeline_passes_text_on(output):
+    frame = FRAME.iloc[:, :4].assign(tool=["saw", "axe", "file"] * 50)
+    y = frame["in 0"] + 5 * (frame.tool == "saw")
+    pipeline = make_pipeline(FDRSelector(), SAMSRegressor(n_models=300))
+    pipeline.set_output(transform=output).fit(frame, y)
+    assert pipeline.predict(frame[1:3]) == pytest.approx(y[1:3].tolist())
+
+
+@pytest.mark.parametrize("x", [FRAME, AIR.x.T], ids=["frame", "array"])
+def test_a_pipeline_that_keeps_nothing_predicts_the_mean(x):
+    y = np.random.default_rng(5).normal(size=150)
+    pipeline = make_pipeline(FDRSelector(0.001), SAMSRegressor()).set_output(transform="pandas")
+    assert pipeline.fit(x, y).predict(x[:2]) == pytest.approx([y.mean()] * 2)
