@@ -76,3 +76,8 @@ def test_no_terms_and_more_terms_than_rows():
 def test_units_that_overflow_are_refused():
     with pytest.raises(InputError, match="rescale"):
         fit({"A": [1e-200, 2e-200, 4e-200, 5e-200], "y": [1.0, 2, 6, 3]}, "A^2")
+
+
+def test_r2_survives_units_whose_squares_vanish():
+    x, y = np.arange(6.0), np.array([1.0, 3, 2, 5, 4, 7])
+    assert fit({"x": x, "y": y * 1e-170}, "x").r2 == pytest.approx(np.corrcoef(x, y)[0, 1] ** 2)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import norm, qr, solve_triangular
 
 from vitalfew.arrays import Floats
 
@@ -39,6 +39,8 @@ def least_squares(columns: Floats, y: Floats) -> LinearFit:
     coefficients /= norms
     residuals = deviations - q[:, :rank] @ projection
     rss = float(residuals @ residuals)
-    total = float(deviations @ deviations)
+    # Lengths stay in range in units where sums of squares vanish.
+    left, total = (float(norm(part, check_finite=False)) for part in (residuals, deviations))
+    r2 = 1 - (left / total) ** 2 if total else 0
     intercept = float(y.mean() - means @ coefficients)
-    return LinearFit(intercept, coefficients, residuals, rss, 1 - rss / total if total else 0, rank)
+    return LinearFit(intercept, coefficients, residuals, rss, r2, rank)
