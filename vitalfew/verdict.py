@@ -49,8 +49,9 @@ def _search(result: SamsResult | ExhaustiveResult) -> list[str]:
             f"The probability that nothing is active is {percent(nothing)}.",
         ]
         if rival:
-            lead = "Which terms are is uncertain; the" if nothing < 0.2 else "The"
-            sentences.append(f"{lead} best candidate is {_with_probability(rival)}.")
+            if nothing < 0.2:
+                sentences.append("So something probably matters, but the data do not show what.")
+            sentences.append(f"The best candidate is {_with_probability(rival)}.")
         return sentences
     criterion = _CRITERIA.get(result.settings.criterion)
     best = f"By {criterion}, the best" if criterion else "The most probable"

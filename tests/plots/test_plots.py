@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from vitalfew import InputError
+from vitalfew import InputError, analyze
 from vitalfew.plots.catalog import plot_kinds, render_plot
+from vitalfew.plots.fit import MOST_STEPS, draw_path
 from vitalfew.plots.lettering import label, labels
 from vitalfew.plots.link import draw_link
-from vitalfew.plots.p_values import draw_p_values
+from vitalfew.plots.p_values import draw_p_values, ranked_tests
 from vitalfew.plots.raster import draw_raster
 
 KINDS = {
@@ -95,3 +96,22 @@ def test_long_names_keep_each_factor_and_stay_distinct():
     )
     names = [f"{'flow rate of feed line ' * 2}{n} at the inlet of the main tank" for n in "12"]
     assert len(set(labels(names))) == 2
+
+
+@pytest.mark.parametrize("n_active", [2, 45])
+def test_a_long_path_names_the_steps_around_the_selected_model(n_active):
+    x = np.random.default_rng(0).normal(size=(61, 300))
+    data = {f"x{j}": x[j] for j in range(60)} | {"y": x[:n_active].sum(axis=0) + 0.1 * x[60]}
+    result = analyze(data, "y", {"name": "lars", "terms": "main", "max_size": 60})
+    [axes] = draw_path(result).axes
+    names = {tick.get_position()[0]: tick.get_text() for tick in axes.get_xticklabels()}
+    [diamond] = axes.lines[1].get_xdata()
+    assert len(result.steps) > len(names) == MOST_STEPS
+    assert names[diamond].removeprefix("+ ") in result.selected
+
+
+def test_a_group_is_named_after_its_best_member():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 100))
+    data = {"near": a + 0.02 * b, "best": a, "y": a - 0.02 * b + 0.5 * noise}
+    result = analyze(data, "y", {"name": "fdr"})
+    assert [name for name, _ in ranked_tests(result)] == ["best +1"]

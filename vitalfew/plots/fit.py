@@ -1,7 +1,6 @@
 """Plots of the selected model: its residuals, and the path that led to it."""
 
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +13,7 @@ from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, add_title, single_ax
 from vitalfew.schema.base import Selection
 from vitalfew.schema.greedy import GreedyResult, Step
 
-MOST_STEPS_NAMED = 30
+MOST_STEPS = 40
 _OUTLYING = 3.0
 """In standard deviations of the residuals."""
 
@@ -63,20 +62,28 @@ def _scatter(axes: Axes, x: Floats, y: Floats, name: str) -> None:
 
 def draw_path(result: GreedyResult) -> Figure:
     steps = result.steps
-    figure, axes = single_axes(6.8, 3.2)
-    axes.plot([step.criterion for step in steps], "o-", color=GREY, markerfacecolor=MUTED, mew=0)
     terms: set[str] = set()
+    chosen = []
     for at, step in enumerate(steps):
         terms = (terms | set(step.added)) - set(step.dropped)
         if terms == set(result.selected):
-            axes.plot(at, step.criterion, "D", color=BLUE, markersize=9)
-    if len(steps) <= MOST_STEPS_NAMED:
-        turn: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(range(len(steps)), [_move(step) for step in steps], **turn)
+            chosen.append(at)
+    meaning = "the selected model" if chosen else "the model that was pruned to the selected one"
+    chosen = chosen or [int(np.argmin([step.criterion for step in steps]))]
+    # A long path is cut to the steps around the selected model, so that each can be named.
+    shown = range(len(steps))[: max(MOST_STEPS, chosen[0] + 6)][-MOST_STEPS:]
+    figure, axes = single_axes(max(6.8, 0.22 * len(shown)), 3.2)
+    criteria = [steps[at].criterion for at in shown]
+    axes.plot(shown, criteria, "o-", color=GREY, markerfacecolor=MUTED, mew=0)
+    for at in set(chosen).intersection(shown):
+        axes.plot(at, steps[at].criterion, "D", color=BLUE, markersize=9)
+    moves = [_move(steps[at]) for at in shown]
+    axes.set_xticks(shown, moves, rotation=45, ha="right", rotation_mode="anchor")
     axes.set(xlabel="Step", ylabel="Criterion (lower is better)")
     axes.grid(axis="y")
     title = f"Path of models for {label(result.response, 50)}"
-    add_title(axes, title, "The diamond is the selected model")
+    part = f". Steps {shown[0]} to {shown[-1]} of {len(steps) - 1}" * (len(shown) < len(steps))
+    add_title(axes, title, f"The diamond is {meaning}{part}")
     return figure
 
 

@@ -17,13 +17,16 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def ranked_tests(result: FdrResult) -> list[tuple[str, VariableTest]]:
-    """Best first, each with its label. A group that was tested as one appears once."""
+    """Best first, each with its label. A group that was tested as one appears once.
+
+    Its members share a p-value, so it is named after the one in the fit, which had the best.
+    """
+    fitted = {name.strip("`") for name in result.fit.coded_coefficients}
     as_one = result.n_discoveries < sum(test.selected for test in result.variables)
     members: dict[object, list[VariableTest]] = {}
-    for test in sorted(result.variables, key=lambda test: test.p_value):
-        members.setdefault(
-            test.group if as_one and test.group is not None else test.name, []
-        ).append(test)
+    for test in sorted(result.variables, key=lambda test: (test.p_value, test.name not in fitted)):
+        grouped = as_one and test.group is not None
+        members.setdefault((test.group, test.p_value) if grouped else test.name, []).append(test)
     return [
         (first.name + f" +{len(others)}" * bool(others), first)
         for first, *others in members.values()
