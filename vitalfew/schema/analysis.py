@@ -66,10 +66,10 @@ def _path_as_sent(fault: ErrorDetails, sent: Any) -> Iterator[int | str]:
     for step in fault["loc"]:
         if isinstance(sent, Mapping) and isinstance(step, int) and "name" not in sent:
             step = dict(enumerate(sent)).get(step, step)  # Labelled subsets became a list.
-        if (isinstance(sent, Mapping) and step in sent) or (
-            isinstance(sent, list | tuple) and step in range(len(sent))
-        ):
-            sent = sent[step]  # type: ignore[call-overload]
+        if isinstance(sent, list | tuple):
+            sent = dict(enumerate(sent))
+        if isinstance(sent, Mapping) and step in sent:
+            sent = sent[step]
             yield step
     if fault["type"] == "missing":
         yield fault["loc"][-1]

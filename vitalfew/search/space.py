@@ -182,8 +182,7 @@ def _usable_rows(sample: Sample, settings: TermSettings) -> Sample:
     used = {index for text in settings.terms for index, _ in parse_term(text, positions)}
     blocks = [] if isinstance(settings.heredity, str) else settings.heredity.blocks
     used.update(positions[name] for name in blocks if name in positions)
-    complete = ~np.isnan(sample.x[sorted(used)].sum(axis=0))
-    return sample.keep_rows(complete, "a predictor is empty")
+    return sample.complete_rows(sorted(used))
 
 
 def _standardised(columns: Floats, in_place: bool = False) -> tuple[Floats, Floats]:
