@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
-from vitalfew.verdict import verdict
 
 from vitalfew.errors import listed
 from vitalfew.schema.analysis import AnyResult
+from vitalfew.verdict import verdict
 
 ShowProgress = Callable[[float], None]
 
