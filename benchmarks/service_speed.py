@@ -30,6 +30,7 @@ from benchmarks.running import (
     finish,
     free_port,
 )
+from benchmarks.table_speed import as_csv
 from benchmarks.timing import duration, median_seconds, print_table
 from vitalfew.client import Client
 from vitalfew.schema.jobs import EXAMPLE_DATA
@@ -121,13 +122,14 @@ def poll_delays(service: Service, job_id: str, seconds: float) -> str:
 
 def uploads(service: Service, http: httpx2.Client) -> Iterator[Row]:
     frame = pd.DataFrame(np.random.default_rng(7).uniform(size=(3562, 1264))).add_prefix("x")
-    for label, digits in (("17 digits", None), ("4 decimals", "%.4f")):
-        content = frame.to_csv(index=False, float_format=digits).encode()
-        ours = median_seconds(partial(upload, http, content), 3)
-        peer = median_seconds(lambda: pd.read_csv(io.BytesIO(content)), 3)  # noqa: B023
+    forms = {"17 digits": frame, "4 decimals": frame.round(4), "0/1": frame.round()}
+    for label, form in forms.items():
+        content = as_csv(form.to_numpy().copy())
+        ours = median_seconds(partial(upload, http, content), 5)
+        peer = median_seconds(lambda: pd.read_csv(io.BytesIO(content)), 5)  # noqa: B023
         figure = f"{duration(ours)}, {ours / peer:.2f} times `pandas.read_csv` ({duration(peer)})"
         yield f"Upload of 3,562 × 1,264, {label} ({len(content) / 1e6:.0f} MB)", figure
-    content = frame[:2100].to_csv(index=False).encode()
+    content = as_csv(frame[:2100].to_numpy().copy())
     job_id = finish(http, TRIVIAL)["id"]
     with ThreadPoolExecutor() as threads:
         delays = threads.submit(poll_delays, service, job_id, 3)
@@ -156,6 +158,7 @@ def scaling(folder: Path) -> Iterator[Row]:
     seconds, results = [], []
     for workers in (1, 2):
         with Service(folder, workers=workers) as service, service.http() as http:
+            finish(http, sams_request(http))
             request = sams_request(http, n_models=5_000_000)
             start = time.perf_counter()
             results.append(finish(http, request)["result"])

@@ -34,7 +34,9 @@ def test_every_way_of_uploading_gives_the_same_table(http, body):
 
 
 def test_a_table_of_many_chunks_comes_back_bit_for_bit(http):
-    values = np.random.default_rng(0).normal(size=(300, 1000))
+    values = np.random.default_rng(0).normal(size=(400, 1000))
+    values[:270] = values[:270].round()
+    values[:140] = abs(values[:140])
     columns = {f"x{index}": column.tolist() for index, column in enumerate(values)}
     assert http.get(f"/v1/datasets/{upload(http, columns)}/data").json() == columns
 

@@ -11,8 +11,10 @@ MODELS = st.lists(
 )
 
 
-@given(st.lists(st.text(), min_size=6, max_size=6), MODELS)
-def test_packed_models_come_out_as_they_went_in(names, models):
+@given(st.lists(st.text(), min_size=6, max_size=6), MODELS, st.sampled_from([6, 128, 129, 40_000]))
+def test_packed_models_come_out_as_they_went_in(names, models, n_terms):
+    names = [""] * (n_terms - 6) + names
+    models = [([term + n_terms - 6 for term in terms], rss) for terms, rss in models]
     width = max(1, *(len(terms) for terms, _ in models))
     padded = np.array([terms + [-1] * (width - len(terms)) for terms, _ in models], np.int32)
     batch = ModelBatch(2, 30, padded, np.array([rss for _, rss in models]))

@@ -67,6 +67,9 @@ class EmbeddedRedis:
             # At `everysec` Redis answers before writing while a sync is under way, and a kill
             # then loses acknowledged data. At `no` it always writes first, and we sync.
             "appendfsync": "no",
+            # Rewriting a small journal, or compressing floats, only takes a core from the workers.
+            "auto-aof-rewrite-min-size": "512mb",
+            "rdbcompression": "no",
             "maxmemory-policy": "noeviction",
         }
         words = [word for name, value in options.items() for word in (f"--{name}", str(value))]

@@ -19,17 +19,19 @@ def plain_event(kind: str, **fields: object) -> StoredEvent:
 def models_event(batch: ModelBatch, term_names: Sequence[str]) -> StoredEvent:
     """Carries the names of its own terms, so that a reader can start anywhere."""
     used = np.flatnonzero(np.bincount(batch.terms.ravel() + 1)[1:]).tolist()
+    narrow = np.min_scalar_type(-len(term_names)).newbyteorder("<")
     return plain_event("models", chain=batch.chain, step=batch.step) | {
         b"names": orjson.dumps([used, [term_names[term] for term in used]]),
-        b"terms": batch.terms.astype("<i4", copy=False).tobytes(),
+        b"term_type": narrow.str.encode(),
+        b"terms": batch.terms.astype(narrow).tobytes(),
         b"rss": batch.rss.astype("<f8", copy=False).tobytes(),
     }
 
 
 def _batch(event: StoredEvent) -> ModelBatch:
     rss = np.frombuffer(event[b"rss"], "<f8").copy()
-    terms = np.frombuffer(event[b"terms"], "<i4").reshape(len(rss), -1).copy()
-    return ModelBatch(terms=terms, rss=rss, **orjson.loads(event[b"fields"]))
+    terms = np.frombuffer(event[b"terms"], event[b"term_type"].decode()).astype(np.int32)
+    return ModelBatch(terms=terms.reshape(len(rss), -1), rss=rss, **orjson.loads(event[b"fields"]))
 
 
 def _models(event: StoredEvent) -> orjson.Fragment:

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import orjson
 
+from vitalfew.arrays import Floats
 from vitalfew.tables.table import Table
+from vitalfew.threads import parallel_map
 from vitalfew_workers import keys
 from vitalfew_workers.errors import NotFound
 from vitalfew_workers.store import Pipeline, Redis
 
-CHUNK_BYTES = 1 << 20
-"""Small enough that Redis answers other callers between chunks."""
+CHUNK_CELLS = 1 << 17
+"""Part of the stored format. Small enough that Redis answers other callers between chunks."""
 _STAGING_SECONDS = 600
 
 _ADOPT = """
@@ -37,15 +39,28 @@ class TableRef:
 def stage_table(store: Redis, table: Table, tenant: str) -> TableRef:
     fields = {name: value for name, value in vars(table).items() if name != "values"}
     head = orjson.dumps({"shape": table.values.shape, "fields": fields})
-    cells = table.values.astype("<f8", copy=False).reshape(-1).view(np.uint8).data
-    digest = hashlib.sha256(tenant.encode() + b"\0" + head)
     staged = keys.staged_table(secrets.token_hex(12))
     store.pipeline().hset(staged, "head", head).expire(staged, _STAGING_SECONDS).execute()
-    for start in range(0, len(cells), CHUNK_BYTES):
-        chunk = cells[start : start + CHUNK_BYTES]
-        digest.update(chunk)
+    cells = table.values.reshape(-1)
+
+    def store_chunk(start: int) -> bytes:
+        chunk = _packed(cells[start : start + CHUNK_CELLS])
         store.hset(staged, str(start), chunk)
-    return TableRef(digest.hexdigest(), staged)
+        return hashlib.sha256(chunk).digest()
+
+    digests = parallel_map(store_chunk, range(0, len(cells), CHUNK_CELLS))
+    whole = b"\0".join([tenant.encode(), head, *digests])
+    return TableRef(hashlib.sha256(whole).hexdigest(), staged)
+
+
+def _packed(cells: Floats) -> memoryview:
+    """A byte a cell if that loses nothing, as with coded levels and 0/1 columns; else eight."""
+    for trial in (cells[:64], cells):
+        with np.errstate(invalid="ignore"):
+            narrow = trial.astype(np.int8)
+        if not np.array_equal(narrow.astype(np.float64).view(np.int64), trial.view(np.int64)):
+            return cells.astype("<f8", copy=False).view(np.uint8).data
+    return narrow.view(np.uint8).data
 
 
 def own_table(writes: Pipeline, table: TableRef, owner: str) -> None:
@@ -66,11 +81,8 @@ def fetch_table(store: Redis, digest: str) -> Table:
         return content
 
     head = orjson.loads(part("head"))
-    values = np.empty(head["shape"], "<f8")
-    cells = values.reshape(-1).view(np.uint8).data
-    start = 0
-    while start < len(cells):
-        chunk = part(str(start))
-        cells[start : start + len(chunk)] = chunk
-        start += len(chunk)
+    values = np.empty(head["shape"])
+    for start in range(0, values.size, CHUNK_CELLS):
+        cells, chunk = values.reshape(-1)[start : start + CHUNK_CELLS], part(str(start))
+        cells[:] = np.frombuffer(chunk, "i1" if len(chunk) == len(cells) else "<f8")
     return Table(values=values, **head["fields"])

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +99,8 @@ def analyze(**options: Any) -> None:
     Exit codes: 0 done, even if nothing is active; 1 the job failed; 2 the file or settings cannot
     work; 3 the service is away or refused; 130 interrupted.
     """
+    gc.set_threshold(200_000)  # Most of a short run is imports, whose objects are no garbage.
     from vitalfew_service.cli.analyze import run_analyze
 
     run_analyze(**options)
+    gc.freeze()  # Nor need they be collected on the way out.
