@@ -76,16 +76,16 @@ class Case:
     peer_name: str = ""
     peer: Peer | None = None
     peer_sizes: int = 3
-    """Some peers need many minutes for the largest input."""
+    """Some peers need minutes for the larger inputs."""
 
 
 CASES = {
-    "sams": Case({"name": "sams"}, True, "pyoptex", pyoptex),
+    "sams": Case({"name": "sams"}, True, "pyoptex", pyoptex, 1),
     "exhaustive, 4 terms": Case({"name": "exhaustive", "max_size": 4}, True),
     "lars": Case({"name": "lars"}, True),
     "Hamada–Wu": Case({"name": "stepwise", "variant": "hamada_wu"}, True),
     "stepwise, BIC": Case({"name": "stepwise", "penalty": "bic"}, False, "R step", r_step, 2),
-    "fdr": Case({"name": "fdr"}, False, "D0CRT", d0crt, 2),
+    "fdr": Case({"name": "fdr"}, False, "D0CRT", d0crt, 1),
     "fdr, textbook split": Case(
         {"name": "fdr", "test": "response_split", "p_values": "textbook"},
         peer_name="SelectFdr",
@@ -158,6 +158,7 @@ def _time_and_size(fetch: Callable[[], bytes | str]) -> str:
 
 def main() -> None:
     with TemporaryDirectory() as name, Service(Path(name)) as service, service.http() as http:
+        time.sleep(3)  # The API's first helper is still importing.
         header = ["Method", "Runs × variables", "Library", "HTTP", "Client", "Command line"]
         header += ["Peak memory", "Peer (times the library)"]
         print_table(

@@ -158,11 +158,9 @@ def scaling(folder: Path) -> Iterator[Row]:
     seconds, results = [], []
     for workers in (1, 2):
         with Service(folder, workers=workers) as service, service.http() as http:
-            finish(http, sams_request(http))
-            request = sams_request(http, n_models=5_000_000)
-            start = time.perf_counter()
-            results.append(finish(http, request)["result"])
-            seconds.append(time.perf_counter() - start)
+            run = partial(finish, http, sams_request(http, n_models=5_000_000))
+            seconds.append(median_seconds(run, 3))
+            results.append(run()["result"])
     assert results[0] == results[1]
     figure = (
         f"{duration(seconds[0])} and {duration(seconds[1])}: {seconds[0] / seconds[1]:.2f} times"
