@@ -21,7 +21,6 @@ from vitalfew_service.problems import EXPECTED_ERRORS, as_problem, documented
 from vitalfew_service.routes import datasets, events, jobs, operations, results
 from vitalfew_workers.reader import JobReader
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import connect
 
 _STATIC = Path(__file__).parent / "static"
 _PAGE_POLICY = (
@@ -39,10 +38,9 @@ def create_app(settings: Settings) -> FastAPI:
         exception_handlers=dict.fromkeys(EXPECTED_ERRORS, as_problem),
         generate_unique_id_function=lambda route: route.name,
     )
-    url = settings.redis_url.get_secret_value()
     app.state.settings = settings
-    app.state.reader = JobReader(url)
-    app.state.metrics = Metrics(connect(url))
+    app.state.reader = JobReader(settings.redis_url.get_secret_value())
+    app.state.metrics = Metrics(settings.store)
     access = Access(settings.api_keys.get_secret_value())
     app.add_middleware(Gate, access=access, metrics=app.state.metrics)
     for feature in (jobs, events, results, datasets):

@@ -14,7 +14,7 @@ from vitalfew.errors import LimitError
 from vitalfew.schema.base import Spec
 from vitalfew_workers.reader import JobReader
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import Redis, connect
+from vitalfew_workers.store import Redis
 
 MAX_WAIT_SECONDS = 600
 _WAIT = re.compile(r'(?:^|[,;\s])wait\s*=\s*"?([0-9]{1,18}(?:\.[0-9]+)?)', re.IGNORECASE)
@@ -51,7 +51,7 @@ class Context:
 
     @property
     def store(self) -> Redis:
-        return connect(self.settings.redis_url.get_secret_value())
+        return self.settings.store
 
     @property
     def wait_seconds(self) -> float:

@@ -24,7 +24,7 @@ from vitalfew_workers.jobs import fetch_result
 from vitalfew_workers.logs import configure_logs
 from vitalfew_workers.record import JobRecord
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import connect, ensure_room
+from vitalfew_workers.store import ensure_room
 from vitalfew_workers.submission import submit
 from vitalfew_workers.tables import fetch_table
 
@@ -67,7 +67,7 @@ def store_upload(
     else:
         content, file_name = body.read_bytes(), None
     table = read_table(content, settings.limits, options)
-    store = connect(settings.redis_url.get_secret_value())
+    store = settings.store
     ensure_room(store, table.values.nbytes, settings.max_store_bytes)
     return create_dataset(store, tenant, dataset_id, table, name or file_name)
 
@@ -97,12 +97,12 @@ def submit_file(
 
 
 def dataset_columns(settings: Settings, tenant: str, dataset_id: str) -> bytes:
-    store = connect(settings.redis_url.get_secret_value())
+    store = settings.store
     return columns_json(fetch_table(store, dataset_digest(store, tenant, dataset_id)))
 
 
 def _result(settings: Settings, tenant: str, job_id: str) -> AnyResult:
-    store = connect(settings.redis_url.get_secret_value())
+    store = settings.store
     return parse_result(fetch_result(store, tenant, job_id))
 
 

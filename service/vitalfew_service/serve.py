@@ -15,7 +15,7 @@ from vitalfew_workers.embedded import EmbeddedRedis
 from vitalfew_workers.errors import StartupError
 from vitalfew_workers.logs import configure_logs, log
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import REDIS_AWAY, Redis, check_store, connect, count_workers
+from vitalfew_workers.store import REDIS_AWAY, Redis, check_store, count_workers
 from vitalfew_workers.supervisor import Supervisor
 
 _GRACE_SECONDS = 10
@@ -93,7 +93,7 @@ def _await_store(
 ) -> Redis:
     # No message quotes the URL or the library's error, since either can hold the password.
     try:
-        store = connect(settings.redis_url.get_secret_value())
+        store = settings.store
     except ValueError:
         raise StartupError(
             f"{_URL_SETTING} must look like redis://:PASSWORD@HOST:6379/0."

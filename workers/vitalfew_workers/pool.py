@@ -18,7 +18,6 @@ from vitalfew_workers.logs import log
 from vitalfew_workers.queues import LANES
 from vitalfew_workers.record import Lane
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import connect
 from vitalfew_workers.supervisor import Supervisor
 from vitalfew_workers.worker import run_worker
 
@@ -26,7 +25,7 @@ from vitalfew_workers.worker import run_worker
 def run_pool(settings: Settings) -> None:
     """Runs `settings.workers` workers, and one more that takes short jobs only."""
     url = settings.redis_url.get_secret_value()
-    store = connect(url)
+    store = settings.store
     lanes: dict[str, tuple[Lane, ...]] = {f"worker {n + 1}": LANES for n in range(settings.workers)}
     lanes["short worker"] = ("short",)
     pool_id = secrets.token_hex(6)

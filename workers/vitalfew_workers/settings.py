@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from vitalfew.errors import InputError
 from vitalfew.limits import Limits
 from vitalfew.threads import core_count
+from vitalfew_workers.store import Redis, connect
 
 
 class Settings(Limits, BaseSettings):
@@ -26,6 +27,10 @@ class Settings(Limits, BaseSettings):
     max_body_bytes: int = Field(1 << 30, gt=0)
     max_store_bytes: int = Field(4 << 30, gt=0)
     max_queued_jobs: int = Field(1000, gt=0)
+
+    @property
+    def store(self) -> Redis:
+        return connect(self.redis_url.get_secret_value())
 
     @property
     def limits(self) -> Limits:

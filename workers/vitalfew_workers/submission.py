@@ -20,7 +20,7 @@ from vitalfew_workers.listing import new_id
 from vitalfew_workers.queues import SHORT_SECONDS
 from vitalfew_workers.record import JobRecord, Order, Part
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import Redis, connect, ensure_room
+from vitalfew_workers.store import Redis, ensure_room
 from vitalfew_workers.tables import TableRef, fetch_table, stage_table
 
 MAX_METADATA_BYTES = 16_384
@@ -31,7 +31,7 @@ _ESTIMATE_ERROR = 3
 
 
 def submit(settings: Settings, tenant: str, body: bytes, idempotency_key: str | None) -> JobRecord:
-    store = connect(settings.redis_url.get_secret_value())
+    store = settings.store
     fields = parse_json(body, settings.limits)
     job_id, fingerprint = new_id(tenant, idempotency_key), ""
     if idempotency_key is not None:
