@@ -20,8 +20,8 @@ import orjson
 import pandas as pd
 
 from benchmarks.timing import duration, print_table
+from vitalfew.data.sample import select_sample
 from vitalfew.errors import InputError
-from vitalfew.sample import select_sample
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.load import columns_json, describe_columns, read_table

@@ -12,9 +12,9 @@ from benchmarks import scenarios
 from benchmarks.scenarios import Scenario
 from benchmarks.timing import duration, median_seconds, print_table, run_peer
 from vitalfew import analyze
+from vitalfew.data.sample import select_sample
 from vitalfew.metamodels import predict
 from vitalfew.metamodels.fitting import fit_mars
-from vitalfew.sample import select_sample
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
 from vitalfew.threads import single_threaded_blas

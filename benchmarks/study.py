@@ -27,9 +27,9 @@ from benchmarks.timing import print_table
 from vitalfew.analysis import plan_analysis
 from vitalfew.plan import SILENT
 from vitalfew.schema.analysis import Analysis, parse
-from vitalfew.search.census import take_census
 from vitalfew.search.criteria import information_criteria
-from vitalfew.search.extraction import Extraction
+from vitalfew.search.exhaustive.census import take_census
+from vitalfew.search.sams.extraction import Extraction
 from vitalfew.tables.load import load_table
 from vitalfew.threads import single_threaded_blas
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.timing import duration, median_seconds, print_table
 from vitalfew.arrays import Floats
-from vitalfew.sample import select_sample
+from vitalfew.data.sample import select_sample
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table, read_table
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from vitalfew.data.sample import select_sample
 from vitalfew.errors import InputError
 from vitalfew.limits import DEFAULT_LIMITS, Limits
 from vitalfew.plan import SILENT, Plan, Reporter, Task, make_plan
-from vitalfew.sample import select_sample
 from vitalfew.schema.analysis import Analysis, AnyResult, parse
 from vitalfew.schema.base import MethodSpec
 from vitalfew.tables.load import Data, load_table

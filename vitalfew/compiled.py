@@ -1,5 +1,6 @@
 """The one way to compile a kernel: cached on disk, never stale, and free of the GIL."""
 
+import ast
 import hashlib
 import inspect
 import re
@@ -20,17 +21,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FIRST_RUN_NOTICE = "Compiling kernels for this machine. It happens once and can take a minute."
 
 _PACKAGE = Path(__file__).parent
-_OWN_IMPORT = re.compile(rb"^from vitalfew\.([\w.]+) import", re.MULTILINE)
+# Imports come before any definition, and parsing the rest would slow every start.
+_TOP_LEVEL_END = re.compile(r"^(?:@|def |class )", re.MULTILINE)
+
+
+@cache
+def _own_imports(file: Path) -> list[Path]:
+    """The files of vitalfew that a module's top level imports, in any form."""
+    stems = []
+    for statement in ast.parse(_TOP_LEVEL_END.split(file.read_text("utf-8"), 1)[0]).body:
+        if isinstance(statement, ast.Import):
+            stems += [_PACKAGE.parent.joinpath(*name.name.split(".")) for name in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            root = file.parents[statement.level - 1] if statement.level else _PACKAGE.parent
+            module = root.joinpath(*(statement.module or "").split("."))
+            stems += [module, *(module / name.name for name in statement.names)]
+    own = (stem for stem in stems if stem.is_relative_to(_PACKAGE))
+    files = (path for stem in own for path in (stem.with_suffix(".py"), stem / "__init__.py"))
+    return [path for path in files if path.is_file()]
 
 
 @cache
 def _digest(file: Path) -> str:
     """Fingerprint of a module and all it imports from vitalfew: numba checks one file only."""
-    source = file.read_bytes()
-    digest = hashlib.sha256(source)
-    for module in _OWN_IMPORT.findall(source):
-        digest.update(_digest(_PACKAGE / f"{module.decode().replace('.', '/')}.py").encode())
-    return digest.hexdigest()[:16]
+    files = [file]
+    for importer in files:
+        files += [path for path in dict.fromkeys(_own_imports(importer)) if path not in files]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
 @overload

@@ -39,3 +39,10 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     every = list(names)
     shown = ", ".join(quoted(name) for name in every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+
+
+def percent(share: float) -> str:
+    """Never rounds a doubt away to 0% or 100%."""
+    if share >= 0.995:
+        return "over 99%"
+    return "under 1%" if share < 0.005 else f"{share:.0%}"

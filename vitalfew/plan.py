@@ -7,8 +7,8 @@ from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 from vitalfew.arrays import Floats, Ids
+from vitalfew.data.sample import Sample
 from vitalfew.limits import DEFAULT_LIMITS, Limits
-from vitalfew.sample import Sample
 from vitalfew.schema.base import MethodSpec, Result
 from vitalfew.tables.table import Table
 from vitalfew.threads import parallel_map

@@ -18,13 +18,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vitalfew.analysis import plan_analysis
 from vitalfew.arrays import Flags, Floats
+from vitalfew.data.sample import FEWEST_ROWS
 from vitalfew.errors import InputError, listed
 from vitalfew.metamodels import predict
 from vitalfew.metamodels.equation import as_metamodel
 from vitalfew.plan import Plan
-from vitalfew.sample import FEWEST_ROWS
 from vitalfew.schema.analysis import Analysis, parse
-from vitalfew.search.sams import SamsPlan
+from vitalfew.search.sams.plan import SamsPlan
 from vitalfew.tables.load import load_table
 from vitalfew.tables.table import Table
 from vitalfew.threads import single_threaded_blas

@@ -15,7 +15,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import File
 
 from vitalfew.errors import InputError, LimitError
-from vitalfew.export import result_csv
+from vitalfew.report.export import result_csv
 from vitalfew.schema.analysis import AnyResult, parse_result
 from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.load import columns_json, read_table
@@ -50,7 +50,7 @@ def _logged(work: Callable[[*Arguments], Outcome], *arguments: *Arguments) -> Ou
 
 def load_plots() -> None:
     """Readies a helper, so that the first upload or report need not wait for its imports."""
-    import_module("vitalfew.plots.report")
+    import_module("vitalfew.report.page")
 
 
 def store_upload(
@@ -119,6 +119,6 @@ def job_plot(
 
 
 def job_report(settings: Settings, tenant: str, job_id: str) -> str:
-    from vitalfew.plots.report import render_report
+    from vitalfew.report.page import render_report
 
     return render_report(_result(settings, tenant, job_id))

@@ -2,7 +2,7 @@ import pytest
 
 import vitalfew
 from tests.calls import experiment
-from vitalfew.export import result_csv
+from vitalfew.report.export import result_csv
 
 
 @pytest.mark.parametrize("name", ["stepwise", "lars", "sams", "exhaustive"])

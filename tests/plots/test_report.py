@@ -5,9 +5,10 @@ from html.parser import HTMLParser
 import pytest
 
 from vitalfew import analyze
+from vitalfew.errors import percent
 from vitalfew.plots.catalog import plot_kinds
-from vitalfew.plots.report import render_report
-from vitalfew.verdict import percent, verdict
+from vitalfew.report.page import render_report
+from vitalfew.report.verdict import verdict
 
 
 class Page(HTMLParser):
@@ -83,5 +84,5 @@ def test_doubt_is_never_rounded_away():
 
 
 def test_the_verdict_imports_nothing_heavy():
-    code = "import sys, vitalfew.verdict; print({'numpy', 'matplotlib'} & set(sys.modules))"
+    code = "import sys, vitalfew.report.verdict; print({'numpy', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

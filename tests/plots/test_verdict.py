@@ -1,4 +1,4 @@
-from vitalfew.verdict import verdict_sentences
+from vitalfew.report.verdict import verdict_sentences
 
 
 def test_an_empty_selection_admits_that_something_probably_matters(result_of):

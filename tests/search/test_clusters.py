@@ -1,6 +1,6 @@
 import numpy as np
 
-from vitalfew.search.clusters import cluster_models
+from vitalfew.search.sams.clusters import cluster_models
 
 
 def test_families_of_models_become_clusters():

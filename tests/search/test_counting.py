@@ -6,7 +6,7 @@ import pytest
 from benchmarks.designs import plackett_burman, small_example, with_response
 from tests.search.brute_force import plan, random_problem
 from vitalfew import InputError
-from vitalfew.search.counting import ModelCounter
+from vitalfew.search.posterior.counting import ModelCounter
 
 SLIDES = {
     12: [11, 165, 1705, 1.551e4, 1.252e5, 9.026e5, 5.894e6],

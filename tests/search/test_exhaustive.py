@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from benchmarks.designs import demo1, plackett_burman, with_response
 from tests.search.brute_force import plan, random_problem
 from vitalfew import InputError, LimitError
-from vitalfew.search import census, space
+from vitalfew.search import space
+from vitalfew.search.exhaustive import census
 
 
 def exhaustive(data, **method):

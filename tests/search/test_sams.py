@@ -13,7 +13,7 @@ from tests.search.brute_force import plan, random_problem
 from vitalfew import InputError
 from vitalfew.plan import SILENT, ModelBatch
 from vitalfew.search import space
-from vitalfew.search.extraction import Extraction
+from vitalfew.search.sams.extraction import Extraction
 
 SIZES = {"name": "sams", "max_size": 4, "model_size": 7}
 

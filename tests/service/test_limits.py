@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.running import Service, eventually
 from tests.calls import experiment, job, long_request, refusal, request, run, submit, upload
-from vitalfew.search.sams import SamsPlan
+from vitalfew.search.sams.plan import SamsPlan
 from vitalfew_workers import submission
 from vitalfew_workers.settings import Settings
 from vitalfew_workers.store import connect

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vitalfew import InputError
-from vitalfew.sample import select_sample
+from vitalfew.data.sample import select_sample
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
 

@@ -1,4 +1,4 @@
-"""Models fitted to chosen variables, and their validation."""
+"""Flexible models of a response, which screening and `evaluate` fit."""
 
 from vitalfew.metamodels.prediction import predict
 

@@ -6,11 +6,11 @@ from math import prod
 
 import numpy as np
 
+from vitalfew.data.sample import Sample
 from vitalfew.linear.least_squares import least_squares
-from vitalfew.sample import Sample
+from vitalfew.model.encoding import CategoricalFactor, Coding, Factor
+from vitalfew.model.term import Term
 from vitalfew.schema.metamodel import BasisFactor, BasisTerm, Metamodel
-from vitalfew.terms.coding import CategoricalFactor, Coding, Factor
-from vitalfew.terms.term import Term
 
 Sum = list[tuple[float, list[BasisFactor]]]
 """A coded column, as weights and the products that they multiply."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from vitalfew.arrays import Floats
+from vitalfew.data.sample import Sample
 from vitalfew.linear.least_squares import least_squares
 from vitalfew.metamodels.mars import Piece, Term, choose_terms, term_column
 from vitalfew.plan import SILENT
-from vitalfew.sample import Sample
 from vitalfew.schema.metamodel import BasisFactor, BasisTerm, Metamodel
 
 DEGREE = 2

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from vitalfew.errors import percent
 from vitalfew.plots.lettering import label, labels
 from vitalfew.plots.p_values import SMALLEST_P, ranked_tests
 from vitalfew.plots.style import BLUE, FAINT, GREY, INK, MUTED, ORANGE, add_title, single_axes
@@ -15,7 +16,6 @@ from vitalfew.schema.evaluation import EvaluateResult
 from vitalfew.schema.greedy import GreedyResult
 from vitalfew.schema.screening import CartResult, FdrResult
 from vitalfew.schema.search import ExhaustiveResult, SamsResult, SearchResult
-from vitalfew.verdict import percent
 
 MOST_BARS = 25
 MOST_MODELS = 12

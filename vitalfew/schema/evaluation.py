@@ -69,7 +69,7 @@ Subsets = Annotated[
 class EvaluateSpec(MethodSpec):
     """Fits a metamodel to each subset, to all variables and to a random subset, and scores it."""
 
-    plan = "vitalfew.metamodels.evaluate:EvaluatePlan"
+    plan = "vitalfew.evaluation.evaluate:EvaluatePlan"
 
     name: Literal["evaluate"] = "evaluate"
     subsets: Subsets = Field(default_factory=lambda: [Subset(method=FdrSpec())])

@@ -49,7 +49,7 @@ class GreedyResult(Selection):
 class StepwiseSpec(GreedySpec):
     """Adds and drops one term at a time."""
 
-    plan = "vitalfew.search.stepwise:StepwisePlan"
+    plan = "vitalfew.search.greedy.stepwise:StepwisePlan"
 
     name: Literal["stepwise"] = "stepwise"
     variant: Literal["forward_backward", "hamada_wu"] = "forward_backward"
@@ -67,7 +67,7 @@ class StepwiseResult(GreedyResult):
 class LarsSpec(GreedySpec):
     """Least angle regression over groups of terms that keep to the heredity rule."""
 
-    plan = "vitalfew.search.lars:LarsPlan"
+    plan = "vitalfew.search.greedy.lars:LarsPlan"
 
     name: Literal["lars"] = "lars"
 

@@ -21,7 +21,7 @@ class SearchSettings(TermSettings):
 class SamsSpec(SearchSettings, MethodSpec):
     """Simulated annealing model search (Wolters and Bingham)."""
 
-    plan = "vitalfew.search.sams:SamsPlan"
+    plan = "vitalfew.search.sams.plan:SamsPlan"
 
     name: Literal["sams"] = "sams"
     criterion: Literal["posterior", "entropy"] = "posterior"
@@ -47,7 +47,7 @@ class SamsSpec(SearchSettings, MethodSpec):
 class ExhaustiveSpec(SearchSettings, MethodSpec):
     """Fits every model that heredity allows, up to `max_size` terms."""
 
-    plan = "vitalfew.search.exhaustive:ExhaustivePlan"
+    plan = "vitalfew.search.exhaustive.plan:ExhaustivePlan"
 
     name: Literal["exhaustive"] = "exhaustive"
     criterion: Literal["posterior", "aicc", "bic", "rss"] = "posterior"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from vitalfew.arrays import Ints
-from vitalfew.sample import Sample
+from vitalfew.data.sample import Sample
+from vitalfew.model.encoding import Coding
+from vitalfew.model.term import Term
 from vitalfew.screening.standardize import standardized
-from vitalfew.terms.coding import Coding
-from vitalfew.terms.term import Term
 
 _MOST_LEVELS = 5
 _GLANCE_ROWS = 64

@@ -6,8 +6,8 @@ Copies have equal projections on a random direction, so sorting by one brings th
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
 from vitalfew.screening.evidence import categorical_flags, map_chunks
 from vitalfew.screening.standardize import project, standardized
 

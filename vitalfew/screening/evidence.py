@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.sample import Sample
+from vitalfew.model.term import Term
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
-from vitalfew.terms.term import Term
 from vitalfew.threads import parallel_map
 
 Outcome = TypeVar("Outcome")

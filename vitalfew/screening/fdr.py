@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, LimitError
+from vitalfew.model.term import Term
 from vitalfew.plan import SILENT, Plan, Reporter, Task
-from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrResult, FdrSpec
 from vitalfew.screening.aliases import find_aliases
 from vitalfew.screening.coefficients import (
@@ -24,7 +25,6 @@ from vitalfew.screening.selection import Account, require_leaf_room, selection_f
 from vitalfew.screening.step_up import step_up
 from vitalfew.screening.tree import default_min_leaf
 from vitalfew.screening.tree_groups import tree_evidence
-from vitalfew.terms.term import Term
 
 _JOINT_TESTS = ("conditional", "coefficients")
 _FILLED = "Their rows are kept, with the column's mean in their place."

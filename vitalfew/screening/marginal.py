@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.linear.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
 from vitalfew.screening.evidence import Evidence, categorical_flags, map_chunks
 from vitalfew.screening.quantile_groups import group_tops, quantile_anova
 from vitalfew.screening.standardize import project, standardized

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Flags, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, listed, quoted
+from vitalfew.model.fit import fit_terms
+from vitalfew.model.term import Term, term_name
 from vitalfew.plan import Task
-from vitalfew.sample import Sample
-from vitalfew.terms.fit import fit_terms
-from vitalfew.terms.term import Term, term_name
 
 _MOST_FIT_COST = 4e9
 """Rows times squared columns: about a second of QR."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
 from vitalfew.screening.encoding import level_means
 from vitalfew.screening.evidence import categorical_flags, map_chunks
 from vitalfew.screening.split_search import best_cuts, best_mimics

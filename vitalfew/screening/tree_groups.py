@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from vitalfew.arrays import Floats
+from vitalfew.data.sample import Sample
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
 from vitalfew.screening.evidence import Evidence, Stage
 from vitalfew.screening.marginal import anova, grouped_evidence
 from vitalfew.screening.standardize import project, standardized

@@ -7,7 +7,7 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ids
 from vitalfew.compiled import inlined_kernel, inner_kernel, kernel, lean_kernel, signed, unsigned
-from vitalfew.terms.rules import Indices, size_of
+from vitalfew.model.rules import Indices, size_of
 
 RANK_TOLERANCE = 1e-10
 """A column is spanned by others when they leave less than this share of its sum of squares."""

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Ints
+from vitalfew.data.sample import Sample
 from vitalfew.errors import listed, quoted
 from vitalfew.linear.tails import f_tail
-from vitalfew.sample import Sample
+from vitalfew.model.aliases import substitutes
+from vitalfew.model.fit import fit_terms
+from vitalfew.model.heredity import merged_groups
+from vitalfew.model.term import variable_names
 from vitalfew.schema.base import Fit
-from vitalfew.search.aliases import substitutes
 from vitalfew.search.cholesky import RANK_TOLERANCE
 from vitalfew.search.criteria import information_criteria
-from vitalfew.search.posterior import Beliefs
+from vitalfew.search.posterior.probabilities import Beliefs
 from vitalfew.search.space import Space
-from vitalfew.terms.fit import fit_terms
-from vitalfew.terms.heredity import merged_groups
-from vitalfew.terms.term import variable_names
 
 _MODELS_CHECKED_FOR_ALIASES = 3
 _LACK_OF_FIT_LEVEL = 0.001

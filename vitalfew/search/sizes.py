@@ -7,10 +7,10 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids
 from vitalfew.errors import InputError, listed
+from vitalfew.model.rules import fits
 from vitalfew.schema.search import LARGEST_MODEL
 from vitalfew.search.cholesky import RANK_TOLERANCE
 from vitalfew.search.space import Space
-from vitalfew.terms.rules import fits
 
 _TRIALS = 4000
 _LONGEST_PILOT = 60

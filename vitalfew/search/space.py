@@ -7,15 +7,15 @@ from hashlib import blake2b
 import numpy as np
 
 from vitalfew.arrays import Bits, Floats, Ids, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, LimitError, listed, quoted
 from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.model.encoding import Coding
+from vitalfew.model.heredity import read_heredity
+from vitalfew.model.term import parse_term
 from vitalfew.plan import Task
-from vitalfew.sample import Sample
 from vitalfew.schema.terms import TermSettings
 from vitalfew.search.cholesky import RANK_TOLERANCE, Design, new_factor, refit
-from vitalfew.terms.coding import Coding
-from vitalfew.terms.heredity import read_heredity
-from vitalfew.terms.term import parse_term
 
 _LARGEST_GRAM = 2500
 _WIDEST_MODEL = 1000

@@ -91,7 +91,7 @@ def _on_service(
 
 
 def _write_report(result: AnyResult, report: Path) -> None:
-    from vitalfew.plots.report import render_report
+    from vitalfew.report.page import render_report
 
     try:
         report.write_text(render_report(result), encoding="utf-8")

@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from vitalfew.errors import listed
+from vitalfew.report.verdict import verdict
 from vitalfew.schema.analysis import AnyResult
-from vitalfew.verdict import verdict
 
 ShowProgress = Callable[[float], None]
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.linear.blocks import block_gains, orthonormalize
-from vitalfew.sample import Sample
 from vitalfew.screening.encoding import indicators, level_means
 from vitalfew.screening.evidence import categorical_flags
 from vitalfew.screening.linear_model import Effect

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from vitalfew.arrays import Ints
+from vitalfew.data.sample import Sample
 from vitalfew.linear.least_squares import least_squares
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
 from vitalfew.screening.conditional.blocks import Library
 from vitalfew.screening.conditional.stand_ins import find_rivals
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.data.sample import Sample
 from vitalfew.linear.tails import CALIBRATED_BELOW, f_tail
+from vitalfew.model.term import Term
 from vitalfew.plan import Reporter
-from vitalfew.sample import Sample
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.conditional.blocks import Library
 from vitalfew.screening.conditional.gaps import filled_sample
@@ -16,7 +17,6 @@ from vitalfew.screening.conditional.stand_ins import RELATED, find_rivals, stand
 from vitalfew.screening.evidence import Evidence, Stage, count_empty_cells
 from vitalfew.screening.linear_model import LinearModel
 from vitalfew.screening.step_up import step_up
-from vitalfew.terms.term import Term
 
 _CALIBRATED_BEYOND = 50
 _FILLED_NOTE = "Empty cells of the variables that matter were estimated from correlated columns."

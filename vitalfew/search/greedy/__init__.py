@@ -1,1 +1,1 @@
-"""What stepwise regression and LARS share: a model that grows, its criterion and its result."""
+"""Searches that follow one path of models: stepwise regression and LARS."""

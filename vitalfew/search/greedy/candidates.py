@@ -6,11 +6,11 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.linear.blocks import orthonormalize
-from vitalfew.search.aliases import substitutes
+from vitalfew.model.aliases import substitutes
+from vitalfew.model.encoding import Coding
+from vitalfew.model.heredity import Heredity
+from vitalfew.model.term import Term
 from vitalfew.search.greedy.entry import mark_admissible
-from vitalfew.terms.coding import Coding
-from vitalfew.terms.heredity import Heredity
-from vitalfew.terms.term import Term
 
 _CONSTANT = 1e-18
 """A coded column with less squared length than this, once centred, is constant but for rounding."""

@@ -2,7 +2,7 @@
 
 from vitalfew.arrays import Flags, Ids
 from vitalfew.compiled import lean_kernel
-from vitalfew.terms.rules import Rules, fits
+from vitalfew.model.rules import Rules, fits
 
 
 @lean_kernel

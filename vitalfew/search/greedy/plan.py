@@ -8,18 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from vitalfew.empty_cells import empty_cell_remarks
+from vitalfew.data.empty_cells import empty_cell_remarks
 from vitalfew.errors import InputError, LimitError, listed, quoted
+from vitalfew.model.encoding import Coding
+from vitalfew.model.fit import fit_terms
+from vitalfew.model.heredity import read_heredity
+from vitalfew.model.term import variable_names
 from vitalfew.plan import Plan, Reporter, ResultType, Task
 from vitalfew.schema.greedy import GreedySpec, Step
 from vitalfew.search.greedy.candidates import Candidates, completions
 from vitalfew.search.greedy.criterion import Criterion, Visit, by_f_test, per_coefficient
 from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import Stepper
-from vitalfew.terms.coding import Coding
-from vitalfew.terms.fit import fit_terms
-from vitalfew.terms.heredity import read_heredity
-from vitalfew.terms.term import variable_names
 
 SpecType = TypeVar("SpecType", bound=GreedySpec)
 

@@ -1,0 +1,174 @@
+"""The response and predictors that an analysis works on, with an account of all the rest."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.roles import cast_columns, no_predictor_error
+from vitalfew.errors import InputError, listed, quoted
+from vitalfew.schema.analysis import Roles
+from vitalfew.schema.base import DroppedRows
+from vitalfew.tables.spelling import number_label
+from vitalfew.tables.table import Table
+
+FEWEST_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The response is complete and varies, and so does each predictor, bar its empty cells."""
+
+    response: str
+    y: Floats
+    names: list[str]
+    x: Floats
+    """Predictors by rows, C-contiguous, NaN where empty. May be the table's own: never write."""
+    levels: dict[str, list[str]]
+    """The labels of each categorical predictor, whose values in `x` index them."""
+    row_numbers: Ints
+    """Where each row stood in the table, from 1."""
+    table_names: list[str]
+    dropped_columns: dict[str, str]
+    """Name to reason."""
+    dropped_rows: list[DroppedRows]
+    notes: list[str]
+
+    def keep_rows(self, keep: Flags, reason: str) -> "Sample":
+        """Without the other rows, and without the predictors that are then constant."""
+        if keep.all():
+            return self
+        gone = DroppedRows(reason=reason, rows=self.row_numbers[~keep].tolist())
+        return replace(
+            self,
+            y=self.y[keep],
+            x=self.x.compress(keep, axis=1),
+            row_numbers=self.row_numbers[keep],
+            dropped_rows=[*self.dropped_rows, gone],
+        )._checked()
+
+    def keep_variables(self, keep: Flags, reason: str) -> "Sample":
+        if keep.all():
+            return self
+        names = [name for name, kept in zip(self.names, keep, strict=True) if kept]
+        gone = {name: reason for name, kept in zip(self.names, keep, strict=True) if not kept}
+        return replace(
+            self,
+            names=names,
+            x=self.x[keep],
+            levels={name: labels for name, labels in self.levels.items() if name not in gone},
+            dropped_columns=self.dropped_columns | gone,
+        )
+
+    def complete_rows(self, variables: list[int] | None = None) -> "Sample":
+        """Without the rows that are empty in any of `variables`: by default, all predictors."""
+        used = np.arange(len(self.names)) if variables is None else np.array(variables, np.int64)
+        empty = np.isnan(self.x)[used]
+        counts, lost = empty.sum(axis=1), np.logical_or.reduce(empty)
+        worst_first = used[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]]
+        names = listed(self.names[variable] for variable in worst_first)
+        if 3 * lost.sum() > len(lost):
+            raise InputError(
+                f"Empty cells in {names} would cost {lost.sum():,} of the {len(lost):,} rows, "
+                "which is more than a third. Name such columns in `ignore`, or fill them in."
+            )
+        return self.keep_rows(~lost, f"empty in {names}")
+
+    def account(
+        self, seed: int, notes: list[str], remarks: dict[str, str] | None = None
+    ) -> dict[str, Any]:
+        """The fields that every result has. `remarks` say what a method did to a predictor."""
+        reasons = (remarks or {}) | self.dropped_columns
+        roles = dict.fromkeys(self.names, "predictor") | {self.response: "response"}
+        dropped = sum(len(gone.rows) for gone in self.dropped_rows)
+        used = len(self.y)
+        return {
+            "response": self.response,
+            "seed": seed,
+            "rows": {"total": used + dropped, "used": used, "dropped": self.dropped_rows},
+            "columns": [
+                {"name": name, "role": roles.get(name, "dropped"), "reason": reasons.get(name)}
+                for name in self.table_names
+            ],
+            "notes": self.notes + notes,
+        }
+
+    def _checked(self) -> "Sample":
+        self._check_response()
+        varies = _varies(self.x)
+        empty = np.isnan(self.x[:, 0]) & ~varies
+        empty[empty] = np.isnan(self.x[empty]).all(axis=1)
+        sample = self.keep_variables(~empty, "empty").keep_variables(varies[~empty], "constant")
+        if not sample.names:
+            raise no_predictor_error(sample.dropped_columns)
+        return sample
+
+    def _check_response(self) -> None:
+        if len(self.y) < FEWEST_ROWS:
+            lost = "".join(
+                f", after {len(gone.rows):,} were dropped ({gone.reason})"
+                for gone in self.dropped_rows
+            )
+            raise InputError(
+                f"Too few rows: {len(self.y)} can be used to explain {quoted(self.response)}"
+                f"{lost}. At least {FEWEST_ROWS} are needed: add runs, or fill in empty cells."
+            )
+        if self.y.min() == self.y.max():
+            raise InputError(
+                f"The response {quoted(self.response)} is constant ({number_label(self.y[0])} in "
+                "every row used), so there is nothing to explain. Choose another column."
+            )
+
+
+def select_sample(table: Table, roles: Roles) -> Sample:
+    """Raises InputError if the roles do not fit the table, or leave nothing to analyse."""
+    casting = cast_columns(table, roles)
+    names = [table.names[at] for at in casting.predictors]
+    first, last = casting.predictors[0], casting.predictors[-1]
+    shared = last - first + 1 == len(names) and not casting.categorical
+    x = table.values[first : last + 1] if shared else table.values[casting.predictors]
+    y = table.values[casting.response].copy()
+    labels = table.levels | {name: _label(x[names.index(name)]) for name in casting.categorical}
+    sample = Sample(
+        response=table.names[casting.response],
+        y=y,
+        names=names,
+        x=x,
+        levels={name: labels[name] for name in names if name in labels},
+        row_numbers=np.arange(1, len(y) + 1),
+        table_names=table.names,
+        dropped_columns=casting.dropped,
+        dropped_rows=[],
+        notes=table.notes + casting.notes,
+    )
+    answered = ~np.isnan(y)
+    sample = sample._checked() if answered.all() else sample.keep_rows(answered, "no response")
+    _check_levels(sample)
+    return sample
+
+
+def _label(column: Floats) -> list[str]:
+    """Turns numbers into the codes of labels, in place."""
+    filled = ~np.isnan(column)
+    numbers, column[filled] = np.unique(column[filled], return_inverse=True)
+    return [number_label(number) for number in numbers]
+
+
+def _check_levels(sample: Sample) -> None:
+    for name in [name for name, labels in sample.levels.items() if len(labels) >= len(sample.y)]:
+        if len(np.unique(sample.x[sample.names.index(name)])) == len(sample.y):
+            raise InputError(
+                f"{quoted(name)} has a different label in every row, so as a factor it would fit "
+                "any response. Take it out of `predictors` and `categorical`, or `ignore` it."
+            )
+
+
+def _varies(x: Floats) -> Flags:
+    """Most columns show it in their first rows, which spares a pass over the table."""
+    varies = np.zeros(len(x), np.bool_)
+    for n_rows in (8, 256, x.shape[1]):
+        unsettled = np.flatnonzero(~varies)
+        part = x[unsettled, :n_rows]
+        varies[unsettled] = np.fmin.reduce(part, axis=1) < np.fmax.reduce(part, axis=1)
+    return varies

@@ -1,0 +1,1 @@
+"""The method `evaluate`: how well a selection predicts rows that it has not seen."""

@@ -1,0 +1,1 @@
+"""The one statistical model under every method: terms, their encoding, errors and the fit."""

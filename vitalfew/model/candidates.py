@@ -1,0 +1,75 @@
+"""The terms that a search chooses from."""
+
+from collections.abc import Collection
+from itertools import combinations
+from math import comb
+
+from vitalfew.errors import InputError, LimitError, quoted
+from vitalfew.limits import Limits
+from vitalfew.model.encoding import CategoricalFactor, Coding
+from vitalfew.model.term import Term, main_effect, parse_term
+from vitalfew.schema.terms import Family
+
+
+def candidate_terms(
+    coding: Coding, setting: Family | list[str], limits: Limits, blocks: Collection[int] = ()
+) -> list[Term]:
+    """Lower degrees come first. A block is a main effect, and in no other term of a family."""
+    if isinstance(setting, str):
+        return _family(coding, setting, limits, blocks)
+    _check_count(len(setting), limits)
+    positions = {name: index for index, name in enumerate(coding.sample.names)}
+    terms = {_checked(coding, parse_term(text, positions), text) for text in setting}
+    return sorted(terms.union(map(main_effect, blocks)), key=_simplest_first)
+
+
+def _family(coding: Coding, family: Family, limits: Limits, blocks: Collection[int]) -> list[Term]:
+    variables = range(len(coding.sample.names))
+    crossed = [] if family == "main" else [index for index in variables if index not in blocks]
+    count = len(variables) + comb(len(crossed), 2)
+    _check_count(count, limits)
+    curved = [
+        index
+        for index in (crossed if family in ("quadratic", "factorial") else [])
+        if coding.factor(index).max_degree > 1
+    ]
+    count += len(curved)
+    if family == "factorial":
+        count += len(curved) * (len(crossed) - 1) + comb(len(curved), 2)
+    _check_count(count, limits)
+
+    terms = [main_effect(index) for index in variables]
+    terms += combinations([(index, 1) for index in crossed], 2)
+    terms += [((index, 2),) for index in curved]
+    if family == "factorial":
+        terms += sorted(tuple(sorted([(a, 2), (b, 1)])) for a in curved for b in crossed if a != b)
+        terms += combinations([(index, 2) for index in curved], 2)
+    return terms
+
+
+def _simplest_first(term: Term) -> tuple[int, int, Term]:
+    return sum(degree for _, degree in term), -len(term), term
+
+
+def _checked(coding: Coding, term: Term, text: str) -> Term:
+    for variable, degree in term:
+        factor = coding.factor(variable)
+        if degree > 1 and degree > factor.max_degree:
+            cause = (
+                "is categorical"
+                if isinstance(factor, CategoricalFactor)
+                else f"has only {factor.max_degree + 1} levels"
+            )
+            raise InputError(
+                f"The term {quoted(text)} cannot be estimated, since {quoted(factor.name)} "
+                f"{cause}: remove it from 'terms'."
+            )
+    return term
+
+
+def _check_count(count: int, limits: Limits) -> None:
+    if count > limits.max_terms:
+        raise LimitError(
+            f"'terms' gives at least {count:,} candidate terms, and the limit is "
+            f"{limits.max_terms:,}. Set 'terms' to 'main', or screen with 'fdr' first."
+        )

@@ -1,0 +1,1 @@
+"""The probabilities of models and terms, which both searches report."""

@@ -1,0 +1,1 @@
+"""Simulated annealing model search: the walk, its good set, and the entropy criterion."""

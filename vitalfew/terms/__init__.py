@@ -1,1 +1,0 @@
-"""Factor coding, candidate terms and heredity."""
