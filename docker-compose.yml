@@ -20,8 +20,11 @@ services:
     environment:
       VITALFEW_REDIS_URL: &redis-url redis://:${REDIS_PASSWORD:?set it to letters and digits}@redis:6379/0
       VITALFEW_API_KEYS: ${VITALFEW_API_KEYS:?set it to tenant:key}
+      # A VITALFEW_PORT in .env chooses the published port, and not the container's own.
+      VITALFEW_HOST: 0.0.0.0
+      VITALFEW_PORT: "8000"
     ports:
-      - 8000:8000
+      - ${VITALFEW_PORT:-8000}:8000
 
   worker:
     <<: *vitalfew

@@ -1,5 +1,6 @@
 """Parallel work on Python threads. numba's own thread pool does not survive a fork."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +11,16 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from vitalfew.cgroup import cpu_quota
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may run on, and that its container's quota pays for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, cpu_quota()))
 
 
 def thread_count() -> int:

@@ -40,6 +40,19 @@ def test_compose_accepts_the_file_only_with_its_secrets():
     assert subprocess.run(check, env=environment(), capture_output=True).returncode != 0
 
 
+@pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose on PATH")
+def test_a_port_in_the_env_file_is_the_published_one(tmp_path):
+    shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+    lines = [f"{name}={value}" for name, value in (SECRETS | {"VITALFEW_PORT": 9000}).items()]
+    (tmp_path / ".env").write_text("\n".join(lines))
+    resolved = subprocess.check_output(
+        ["docker-compose", "config"], cwd=tmp_path, env=environment()
+    )
+    api = yaml.safe_load(resolved)["services"]["api"]
+    [port] = api["ports"]
+    assert (port["published"], str(port["target"])) == ("9000", api["environment"]["VITALFEW_PORT"])
+
+
 def test_the_commands_make_one_service_whose_workers_share_a_job(tmp_path):
     redis_port, port = free_port(), free_port()
     valkey = shutil.which("valkey-server") or shutil.which("redis-server") or fetched_valkey()
@@ -49,10 +62,11 @@ def test_the_commands_make_one_service_whose_workers_share_a_job(tmp_path):
         program, *words = service["command"]
         if name == "redis":
             words += ["--port", str(redis_port), "--bind", "127.0.0.1"]
-        env = environment(port=port) | {
+        env = environment() | {
             variable: value.replace("@redis:6379", f"@127.0.0.1:{redis_port}")
             for variable, value in service["environment"].items()
         }
+        env |= {"VITALFEW_HOST": "127.0.0.1", "VITALFEW_PORT": str(port)}
         return Running([VITALFEW if program == "vitalfew" else valkey, *words], tmp_path / log, env)
 
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import gc
+import os
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,8 @@ def _exit_code(error: VitalfewError) -> int:
 @click.version_option(package_name="vitalfew")
 def main() -> None:
     """Find the vital few variables in costly experiments and simulations."""
+    # macOS's BLAS reads this as NumPy loads, and its threads can crash a forked worker.
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
 
 
 @main.command()
