@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import scenarios
-from vitalfew.screening.marginal import anova
+from vitalfew.screening.fdr.marginal import anova
 
 
 @pytest.mark.parametrize("ones", [3, 8, 25])

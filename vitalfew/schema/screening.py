@@ -10,7 +10,7 @@ from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report,
 class FdrSpec(MethodSpec):
     """Tests each variable, and selects so that false discoveries stay at a stated rate."""
 
-    plan = "vitalfew.screening.fdr:FdrPlan"
+    plan = "vitalfew.screening.fdr.plan:FdrPlan"
 
     name: Literal["fdr"] = "fdr"
     test: Literal["conditional", "inverse", "response_split", "tree_groups", "coefficients"] = (
@@ -71,7 +71,7 @@ class FdrResult(Selection):
 class CartSpec(MethodSpec):
     """Scores variables by what they contribute to a regression tree. Promises no error rate."""
 
-    plan = "vitalfew.screening.cart:CartPlan"
+    plan = "vitalfew.screening.trees.cart:CartPlan"
 
     name: Literal["cart"] = "cart"
     threshold: Annotated[float, Field(ge=0, lt=100), Numeric] = 0.0

@@ -1,4 +1,4 @@
-"""Turns discoveries and their stand-ins into groups that do not overlap."""
+"""Turns discoveries and their substitutes into groups that do not overlap."""
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.schema.screening import FdrSpec
@@ -8,17 +8,17 @@ _HIGHEST_PRICE = 5
 
 
 def settle_groups(
-    circles: list[list[int]], p_values: Floats, variables: Ints, spec: FdrSpec
+    sets: list[list[int]], p_values: Floats, variables: Ints, spec: FdrSpec
 ) -> list[list[int]]:
     """The groups, each led by its best variable. Raises `p_values` to match.
 
-    Each circle is a variable and then its stand-ins. A false group misleads about several
+    Each set is a variable and then its substitutes. A false group misleads about several
     variables, so its p-value is multiplied by its size, up to a limit.
     """
-    for leader, *others in circles:
+    for leader, *others in sets:
         p_values[leader] = min(1.0, p_values[leader] * min(1 + len(others), _HIGHEST_PRICE))
     selected = set(variables[step_up(p_values[variables], spec).selected].tolist())
-    groups = merged([circle for circle in circles if circle[0] in selected])
+    groups = merged([members for members in sets if members[0] in selected])
     return [sorted(group, key=lambda j: (p_values[j], j)) for group in groups if len(group) > 1]
 
 

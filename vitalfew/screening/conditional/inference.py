@@ -8,14 +8,14 @@ from vitalfew.linear.tails import CALIBRATED_BELOW, f_tail
 from vitalfew.model.term import Term
 from vitalfew.plan import Reporter
 from vitalfew.schema.screening import FdrSpec
-from vitalfew.screening.conditional.blocks import Library
-from vitalfew.screening.conditional.gaps import filled_sample
+from vitalfew.screening.conditional.expansion import Expansion
 from vitalfew.screening.conditional.groups import settle_groups
+from vitalfew.screening.conditional.imputation import filled_sample
+from vitalfew.screening.conditional.linear_model import LinearModel
 from vitalfew.screening.conditional.p_values import best_shape, insider_p_value
 from vitalfew.screening.conditional.search import Search, find_model
-from vitalfew.screening.conditional.stand_ins import RELATED, find_rivals, stand_ins
+from vitalfew.screening.conditional.substitutes import RELATED, find_correlates, substitutes
 from vitalfew.screening.evidence import Evidence, Stage, count_empty_cells
-from vitalfew.screening.linear_model import LinearModel
 from vitalfew.screening.step_up import step_up
 
 _CALIBRATED_BEYOND = 50
@@ -26,79 +26,85 @@ _LOG_NOTE = "The response is skewed, so the tests were made on its logarithm."
 def conditional_evidence(
     sample: Sample, variables: Ints, spec: FdrSpec, reporter: Reporter
 ) -> Evidence:
-    library, empty_cells = Library(sample, variables), count_empty_cells(sample)
+    expansion, empty_cells = Expansion(sample, variables), count_empty_cells(sample)
     robust, idle = spec.p_values == "calibrated", Stage(reporter, 0.9)
-    search = find_model(library, robust, Stage(reporter, 0, 0.8))
-    filled = filled_sample(library, search.model.variables, empty_cells, Stage(reporter, 0.8))
+    search = find_model(expansion, robust, Stage(reporter, 0, 0.8))
+    filled = filled_sample(expansion, search.model.variables, empty_cells, Stage(reporter, 0.8))
     if filled:
-        library = Library(filled, variables)
-        search = find_model(library, robust, Stage(reporter, 0.8, 0.9))
+        expansion = Expansion(filled, variables)
+        search = find_model(expansion, robust, Stage(reporter, 0.8, 0.9))
     p_values = np.ones(len(sample.names))
-    p_values[variables] = _outsiders_p_values(search, library, spec, idle)
-    model, leaders = _test_insiders(search.model, library, p_values, spec, idle)
-    circles = _circles(model, library, leaders, spec.alpha, idle)
-    groups = settle_groups(circles, p_values, variables, spec)
+    p_values[variables] = _outsiders_p_values(search, expansion, spec, idle)
+    model, leaders = _test_insiders(search.model, expansion, p_values, spec, idle)
+    sets = _confidence_sets(model, expansion, leaders, spec.alpha, idle)
+    groups = settle_groups(sets, p_values, variables, spec)
     notes = [_LOG_NOTE] * search.scale.logarithmic + [_FILLED_NOTE] * bool(filled)
-    return Evidence(p_values, empty_cells, groups, _curved_terms(model, library), notes=notes)
+    return Evidence(p_values, empty_cells, groups, _curved_terms(model, expansion), notes=notes)
 
 
 def _test_insiders(
-    model: LinearModel, library: Library, p_values: Floats, spec: FdrSpec, reporter: Reporter
+    model: LinearModel, expansion: Expansion, p_values: Floats, spec: FdrSpec, reporter: Reporter
 ) -> tuple[LinearModel, list[int]]:
     """Fills in the model's `p_values`. Returns the model as tested, and all that it selects."""
     while True:
         for variable in model.variables:
-            p_values[variable] = insider_p_value(model, library, variable)
+            p_values[variable] = insider_p_value(model, expansion, variable)
             reporter.progress(0)
-        selected = library.variables[step_up(p_values[library.variables], spec).selected]
-        masked = _masked(model, library, p_values, selected)
+        selected = expansion.variables[step_up(p_values[expansion.variables], spec).selected]
+        masked = _masked(model, expansion, p_values, selected)
         if masked is None:
             return model, selected.tolist()
         model = model.without(model.involving(masked))
 
 
-def _circles(
-    model: LinearModel, library: Library, leaders: list[int], alpha: float, reporter: Reporter
+def _confidence_sets(
+    model: LinearModel, expansion: Expansion, leaders: list[int], alpha: float, reporter: Reporter
 ) -> list[list[int]]:
-    """Each leader that has stand-ins, followed by them."""
-    circles = []
-    for leader, rivals in zip(leaders, find_rivals(library, leaders, reporter), strict=True):
-        if len(rivals):
+    """Each leader that has substitutes, followed by them."""
+    sets = []
+    for leader, correlates in zip(
+        leaders, find_correlates(expansion, leaders, reporter), strict=True
+    ):
+        if len(correlates):
             inside = leader in model.variables
-            holding = model if inside else model.plus(best_shape(model, library, leader)[1])
-            circles.append([leader, *stand_ins(holding, library, leader, rivals, alpha, reporter)])
-    return circles
+            holding = model if inside else model.plus(best_shape(model, expansion, leader)[1])
+            sets.append(
+                [leader, *substitutes(holding, expansion, leader, correlates, alpha, reporter)]
+            )
+    return sets
 
 
 def _outsiders_p_values(
-    search: Search, library: Library, spec: FdrSpec, reporter: Reporter
+    search: Search, expansion: Expansion, spec: FdrSpec, reporter: Reporter
 ) -> Floats:
     """Each variable's best shape given the whole model, with Bonferroni's price for the choice."""
-    model, found = search.model, search.survey
+    model, found = search.model, search.scan
     tails = f_tail(found.explained, found.dfs, model.df - found.dfs)
     p_values = (tails / found.weights).min(axis=1).clip(max=1)
     # Calibration only raises a p-value, so it can leave those that are far from selection.
-    near = step_up(np.where(model.holds(library.variables), 0, p_values), spec).selected.sum()
+    near = step_up(np.where(model.holds(expansion.variables), 0, p_values), spec).selected.sum()
     for row in np.argsort(p_values, kind="stable")[: near + _CALIBRATED_BEYOND]:
         if model.robust and p_values[row] < max(spec.alpha, CALIBRATED_BELOW):
-            p_values[row] = best_shape(model, library, int(library.variables[row]))[0]
+            p_values[row] = best_shape(model, expansion, int(expansion.variables[row]))[0]
             reporter.progress(0)
     return np.asarray(p_values)
 
 
-def _masked(model: LinearModel, library: Library, p_values: Floats, selected: Ints) -> int | None:
+def _masked(
+    model: LinearModel, expansion: Expansion, p_values: Floats, selected: Ints
+) -> int | None:
     """The weakest of the model's related variables that keep each other from being selected."""
     missed = np.setdiff1d(model.variables, selected).astype(np.int64)
-    lines = library.lines(missed)
+    lines = expansion.lines(missed)
     related = missed[(np.abs(lines @ lines.T) > RELATED).sum(axis=1) > 1]
     return int(related[p_values[related].argmax()]) if len(related) else None
 
 
-def _curved_terms(model: LinearModel, library: Library) -> list[Term]:
+def _curved_terms(model: LinearModel, expansion: Expansion) -> list[Term]:
     """The squares and products that come closest to the model's effects."""
     terms = [
         tuple(
-            (variable, 1 if library.categorical[variable] else min(position + 1, 2))
+            (variable, 1 if expansion.categorical[variable] else min(position + 1, 2))
             for variable, position in sorted(zip(effect.variables, effect.positions, strict=True))
         )
         for effect in model.effects

@@ -9,8 +9,8 @@ from collections.abc import Collection
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.screening.conditional.blocks import Blocks, Factors
-from vitalfew.screening.linear_model import Effect, LinearModel
+from vitalfew.screening.conditional.expansion import Blocks, Multiplicands
+from vitalfew.screening.conditional.linear_model import Effect, LinearModel
 from vitalfew.screening.standardize import standardized
 
 _KNOWN_PARTNER_WEIGHT = 0.07
@@ -40,24 +40,24 @@ def shape_merits(model: LinearModel, blocks: Blocks, gains: Floats, dfs: Ints, p
 
 
 class Partners:
-    """The factors whose products with all others are tried, made ready for one model."""
+    """The multiplicands whose products with all others are tried, made ready for one model."""
 
-    def __init__(self, model: LinearModel, factors: Factors, p: int) -> None:
-        self.factors, self._model = factors, model
-        self._probes = standardized(factors.columns * model.residual)
+    def __init__(self, model: LinearModel, multiplicands: Multiplicands, p: int) -> None:
+        self.multiplicands, self._model = multiplicands, model
+        self._probes = standardized(multiplicands.columns * model.residual)
         k = max(len(model.variables), 1)
         by_newcomers = [k**2, p * partner_choices(True, k, p), p * partner_choices(False, k, p) / 2]
-        newcomers = np.arange(2)[:, None] + ~model.holds(factors.variables)
-        self._costs = np.log(np.array(by_newcomers)[newcomers] / factors.weights)
+        newcomers = np.arange(2)[:, None] + ~model.holds(multiplicands.variables)
+        self._costs = np.log(np.array(by_newcomers)[newcomers] / multiplicands.weights)
 
-    def merits(self, own: Factors) -> Floats:
+    def merits(self, own: Multiplicands) -> Floats:
         """Approximate, with a row for each of `own` and a column for each partner."""
         unexplained = np.maximum(1 - (own.columns @ self._probes.T) ** 2, 1e-15)
         # For one degree of freedom, the rest of `_surprise` is near 2 wherever it matters.
         merits: Floats = np.log(unexplained) * ((1.5 - self._model.df) / 2)
         merits += 2 + np.log(own.weights)[:, None]
         merits -= self._costs[1 - self._model.holds(own.variables)]
-        merits[own.variables[:, None] == self.factors.variables] = -np.inf
+        merits[own.variables[:, None] == self.multiplicands.variables] = -np.inf
         return merits
 
 

@@ -5,23 +5,23 @@ import math
 import numpy as np
 
 from vitalfew.linear.tails import f_tail
-from vitalfew.screening.conditional.blocks import Library
-from vitalfew.screening.conditional.growth import unsupported
+from vitalfew.screening.conditional.expansion import Expansion
+from vitalfew.screening.conditional.linear_model import Effect, LinearModel
 from vitalfew.screening.conditional.merit import partner_choices
-from vitalfew.screening.linear_model import Effect, LinearModel
+from vitalfew.screening.conditional.stepwise import unsupported
 
 
-def insider_p_value(model: LinearModel, library: Library, variable: int) -> float:
+def insider_p_value(model: LinearModel, expansion: Expansion, variable: int) -> float:
     """The best of its shapes and its products, each given a model that does not rest on it."""
-    p, own = len(library.variables), model.involving(variable)
+    p, own = len(expansion.variables), model.involving(variable)
     p_value = min(
-        best_shape(rest, library, variable)[0] * price for rest, price in _rests(model, own, p)
+        best_shape(rest, expansion, variable)[0] * price for rest, price in _rests(model, own, p)
     )
     known = {j for effect in model.effects if effect not in own for j in effect.variables}
     for effect in own:
         if len(effect.variables) == 2:
             side = 1 - effect.variables.index(variable)
-            partner = library.factor(effect.variables[side], effect.positions[side])
+            partner = expansion.column(effect.variables[side], effect.positions[side])
             tail = min(
                 rest.p_to_add(effect.columns, partner) * price
                 for rest, price in _rests(model, [effect], p)
@@ -48,9 +48,9 @@ def _rests(model: LinearModel, gone: list[Effect], p: int) -> list[tuple[LinearM
     return [(standing, 1.0), (rest, math.exp(min(max(log_price, 0) + 1, 700)))]
 
 
-def best_shape(model: LinearModel, library: Library, variable: int) -> tuple[float, Effect]:
+def best_shape(model: LinearModel, expansion: Expansion, variable: int) -> tuple[float, Effect]:
     """The variable's p-value as an addition to the model, and the shape that gives it."""
-    blocks = library.blocks(np.array([variable]))
+    blocks = expansion.blocks(np.array([variable]))
     gains, dfs = blocks.gains(blocks.columns @ model.basis.T, model.residual)
     bounds = (f_tail(gains / model.rss, dfs, model.df - dfs) / blocks.weights)[0]
     best = 1.0, blocks.effect(0, 0)

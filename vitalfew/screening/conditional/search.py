@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vitalfew.plan import Reporter
-from vitalfew.screening.conditional.blocks import Library
-from vitalfew.screening.conditional.crowds import crowded_model
-from vitalfew.screening.conditional.growth import grow, model_cost, partner_variables
+from vitalfew.screening.conditional.dense_start import dense_model
+from vitalfew.screening.conditional.expansion import Expansion
+from vitalfew.screening.conditional.linear_model import LinearModel
 from vitalfew.screening.conditional.scales import Scale, candidate_scales
-from vitalfew.screening.conditional.survey import Survey, nominate, promising, survey
+from vitalfew.screening.conditional.scan import Scan, pair_candidates, promising, scan
+from vitalfew.screening.conditional.stepwise import grow, model_cost, partner_variables
 from vitalfew.screening.evidence import Stage
-from vitalfew.screening.linear_model import LinearModel
 
 _MOST_ROUNDS = 6
 _WELL_EXPLAINED = 0.03
@@ -21,43 +21,44 @@ _WELL_EXPLAINED = 0.03
 class Search:
     scale: Scale
     model: LinearModel
-    survey: Survey
+    scan: Scan
     """Of `model` once `settled`, and of the model before it until then."""
     settled: bool
 
 
-def find_model(library: Library, robust: bool, reporter: Reporter) -> Search:
-    """Alternates a survey of all variables with selection among the best of them."""
+def find_model(expansion: Expansion, robust: bool, reporter: Reporter) -> Search:
+    """Alternates a scan of all variables with selection among the best of them."""
     idle = Stage(reporter, 0)
     starts = [
-        _begin(scale, library, robust, idle) for scale in candidate_scales(library.sample.y, robust)
+        _begin(scale, expansion, robust, idle)
+        for scale in candidate_scales(expansion.sample.y, robust)
     ]
-    search = min(starts, key=lambda start: _misfit(start, len(library.variables)))
+    search = min(starts, key=lambda start: _misfit(start, len(expansion.variables)))
     for done in range(1, _MOST_ROUNDS):
         if search.settled:
             return search
-        search = _round(search.scale, search.model, library, Stage(reporter, 1 - 0.7**done))
-    return replace(search, survey=survey(search.model, library, [], Stage(reporter, 1)))
+        search = _round(search.scale, search.model, expansion, Stage(reporter, 1 - 0.7**done))
+    return replace(search, scan=scan(search.model, expansion, [], Stage(reporter, 1)))
 
 
-def _round(scale: Scale, model: LinearModel, library: Library, reporter: Reporter) -> Search:
-    nominees = nominate(model, library, reporter)
-    partners = partner_variables(model, nominees, len(library.variables))
-    found = survey(model, library, partners, reporter)
-    grown = grow(model, library, promising(library, found.merits, partners), nominees, reporter)
+def _round(scale: Scale, model: LinearModel, expansion: Expansion, reporter: Reporter) -> Search:
+    paired = pair_candidates(model, expansion, reporter)
+    partners = partner_variables(model, paired, len(expansion.variables))
+    found = scan(model, expansion, partners, reporter)
+    grown = grow(model, expansion, promising(expansion, found.merits, partners), paired, reporter)
     return Search(scale, grown, found, settled=grown.effects == model.effects)
 
 
-def _begin(scale: Scale, library: Library, robust: bool, reporter: Reporter) -> Search:
+def _begin(scale: Scale, expansion: Expansion, robust: bool, reporter: Reporter) -> Search:
     """The first round, from nothing and, if that leaves much unexplained, from a joint fit."""
     empty = LinearModel.empty(scale.y, robust)
-    searches = [_round(scale, empty, library, reporter)]
+    searches = [_round(scale, empty, expansion, reporter)]
     found = searches[0].model
     if found.rss > _WELL_EXPLAINED * empty.rss:
-        crowd = crowded_model(empty, library, reporter)
-        if len(set(crowd.variables) - set(found.variables)) > 1:
-            searches.append(_round(scale, crowd, library, reporter))
-    return min(searches, key=lambda search: _misfit(search, len(library.variables)))
+        dense = dense_model(empty, expansion, reporter)
+        if len(set(dense.variables) - set(found.variables)) > 1:
+            searches.append(_round(scale, dense, expansion, reporter))
+    return min(searches, key=lambda search: _misfit(search, len(expansion.variables)))
 
 
 def _misfit(search: Search, p: int) -> float:

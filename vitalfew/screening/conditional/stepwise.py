@@ -8,9 +8,9 @@ import numpy as np
 
 from vitalfew.arrays import Floats
 from vitalfew.plan import Reporter
-from vitalfew.screening.conditional.blocks import Blocks, Factors, Library
+from vitalfew.screening.conditional.expansion import Blocks, Expansion, Multiplicands
+from vitalfew.screening.conditional.linear_model import Effect, LinearModel
 from vitalfew.screening.conditional.merit import Partners, chances, shape_merits
-from vitalfew.screening.linear_model import Effect, LinearModel
 
 _ENTRY_LEVEL = 0.3
 """How many effects luck alone may add to a model, on average."""
@@ -29,21 +29,29 @@ Offer = tuple[float, Effect, Floats | None]
 
 
 def grow(
-    model: LinearModel, library: Library, pool: Blocks, nominees: Sequence[int], reporter: Reporter
+    model: LinearModel,
+    expansion: Expansion,
+    pool: Blocks,
+    paired: Sequence[int],
+    reporter: Reporter,
 ) -> LinearModel:
     """Adds effects while they pay, and a few more in case they unmask each other, then prunes."""
-    p = len(library.variables)
+    p = len(expansion.variables)
     overlaps = pool.columns @ model.basis.T
     best, balance, looking_ahead = model, 0.0, False
-    factors = lru_cache(1)(lambda *variables: library.blocks(np.array(variables), 2).factors)
+    multiplicands = lru_cache(1)(
+        lambda *variables: expansion.blocks(np.array(variables), 2).multiplicands
+    )
     while balance > -_PATIENCE and model.rss > model.floor and room(model):
         reporter.progress(0)
         gains, dfs = pool.gains(overlaps, model.residual)
         merits = shape_merits(model, pool, gains, dfs, p)
         merits[dfs > room(model)] = -np.inf
         offers: list[Offer] = [(merits[at], pool.effect(*at), None) for at in _highest(merits)]
-        if merits.max() < _CLEAR_MERIT and (partners := partner_variables(model, nominees, p)):
-            offers += _product_offers(pool.factors, Partners(model, factors(*partners), p))
+        if merits.max() < _CLEAR_MERIT and (partners := partner_variables(model, paired, p)):
+            offers += _product_offers(
+                pool.multiplicands, Partners(model, multiplicands(*partners), p)
+            )
         merit, effect = _best_offer(model, offers, p)
         if effect is None or (larger := model.plus(effect)) is model:
             break
@@ -86,9 +94,9 @@ def unsupported(model: LinearModel, p: int) -> dict[Effect, float]:
     return {model.effects[index]: rivals[index] for index in weak}
 
 
-def partner_variables(model: LinearModel, nominees: Sequence[int], p: int) -> list[int]:
+def partner_variables(model: LinearModel, paired: Sequence[int], p: int) -> list[int]:
     """The variables whose products with all others are tried."""
-    return sorted({*model.variables[:_MOST_PARTNERS], *nominees}) if p > 1 else []
+    return sorted({*model.variables[:_MOST_PARTNERS], *paired}) if p > 1 else []
 
 
 def room(model: LinearModel) -> int:
@@ -98,8 +106,8 @@ def room(model: LinearModel) -> int:
     return max(most - len(model.basis), 0)
 
 
-def _product_offers(own: Factors, partners: Partners) -> list[Offer]:
-    merits, others = partners.merits(own), partners.factors
+def _product_offers(own: Multiplicands, partners: Partners) -> list[Offer]:
+    merits, others = partners.merits(own), partners.multiplicands
     return [
         (merits[row, column], own.product(row, others, column), others.columns[column])
         for row, column in _highest(merits)

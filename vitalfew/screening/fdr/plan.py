@@ -20,11 +20,11 @@ from vitalfew.screening.conditional.groups import merged
 from vitalfew.screening.conditional.inference import conditional_evidence
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import Evidence, Stage
-from vitalfew.screening.marginal import grouped_evidence, inverse_evidence, response_groups
+from vitalfew.screening.fdr.marginal import grouped_evidence, inverse_evidence, response_groups
+from vitalfew.screening.fdr.tree_groups import tree_evidence
 from vitalfew.screening.selection import Account, require_leaf_room, selection_fields
 from vitalfew.screening.step_up import step_up
-from vitalfew.screening.tree import default_min_leaf
-from vitalfew.screening.tree_groups import tree_evidence
+from vitalfew.screening.trees.tree import default_min_leaf
 
 _JOINT_TESTS = ("conditional", "coefficients")
 _FILLED = "Their rows are kept, with the column's mean in their place."
@@ -92,13 +92,13 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
         aliases = find_aliases(
             sample, terms if spec.test == "conditional" else [], everyone[tested]
         )
-        circles = [[j for part in (term, *same) for j, _ in part] for term, same in aliases.items()]
+        aliased = [[j for part in (term, *same) for j, _ in part] for term, same in aliases.items()]
         # An alias that is no discovery itself is kept on the evidence for the term that it equals.
-        for circle in reversed(circles):
-            leader[np.isin(original, circle) & ~found] = circle[0]
+        for members in reversed(aliased):
+            leader[np.isin(original, members) & ~found] = members[0]
         q_values = own_q_values[leader]
         selected = q_values <= spec.alpha
-        groups = _reported_groups(merged(evidence.groups + circles), duplicates)
+        groups = _reported_groups(merged(evidence.groups + aliased), duplicates)
         account = Account(evidence.remarks, evidence.notes)
         account.add_duplicates(sample, duplicates)
         account.add_aliases(sample, aliases)

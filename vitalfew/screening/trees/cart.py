@@ -9,7 +9,7 @@ from vitalfew.schema.screening import CartResult, CartSpec, VariableImportance
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import Stage, count_empty_cells
 from vitalfew.screening.selection import Account, require_leaf_room, selection_fields
-from vitalfew.screening.tree import Node, Tree, default_min_leaf
+from vitalfew.screening.trees.tree import Node, Tree, default_min_leaf
 
 _MOST_DEPTH = 30
 _NOTE = "Importance has no error rate: a tree also scores variables in pure noise."

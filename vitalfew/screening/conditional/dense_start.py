@@ -14,9 +14,9 @@ from vitalfew.linear.least_squares import RSS_FLOOR, least_squares
 from vitalfew.plan import Reporter
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.coefficients import coefficient_evidence, count_coefficients
-from vitalfew.screening.conditional.blocks import Library
-from vitalfew.screening.conditional.growth import room
-from vitalfew.screening.linear_model import LinearModel
+from vitalfew.screening.conditional.expansion import Expansion
+from vitalfew.screening.conditional.linear_model import LinearModel
+from vitalfew.screening.conditional.stepwise import room
 from vitalfew.screening.standardize import project
 from vitalfew.screening.step_up import step_up
 
@@ -28,53 +28,53 @@ _SWEEPS = 14
 _LENIENT = FdrSpec.model_construct(alpha=0.3)
 
 
-def crowded_model(empty: LinearModel, library: Library, reporter: Reporter) -> LinearModel:
+def dense_model(empty: LinearModel, expansion: Expansion, reporter: Reporter) -> LinearModel:
     """The lines that a joint fit picks out, to be pruned. It is `empty` if none beats chance."""
     model = empty
-    for variable in _crowd(empty, library, reporter):
-        effect = library.blocks(np.array([variable]), 2).effect(0, 0)
+    for variable in _jointly_chosen(empty, expansion, reporter):
+        effect = expansion.blocks(np.array([variable]), 2).effect(0, 0)
         if len(effect.columns) <= room(model):
             model = model.plus(effect)
         reporter.progress(0)
     return model
 
 
-def _crowd(empty: LinearModel, library: Library, reporter: Reporter) -> Ints:
-    n, p = library.n, len(library.variables)
-    columns = count_coefficients(library.sample)
-    crowd = library.variables[:0]
+def _jointly_chosen(empty: LinearModel, expansion: Expansion, reporter: Reporter) -> Ints:
+    n, p = expansion.n, len(expansion.variables)
+    columns = count_coefficients(expansion.sample)
+    dense = expansion.variables[:0]
     if columns + 10 < n and n * columns**2 <= _FULL_FIT_COST:
-        sample = replace(library.sample, y=empty.response)
-        p_values = coefficient_evidence(sample, library.variables, False, reporter).p_values
-        ranked = library.variables[np.argsort(p_values[library.variables], kind="stable")]
-        crowd = ranked[: step_up(p_values[ranked], _LENIENT).selected.sum()]
+        sample = replace(expansion.sample, y=empty.response)
+        p_values = coefficient_evidence(sample, expansion.variables, False, reporter).p_values
+        ranked = expansion.variables[np.argsort(p_values[expansion.variables], kind="stable")]
+        dense = ranked[: step_up(p_values[ranked], _LENIENT).selected.sum()]
     if n < 2 * columns:
         fit = _sparse_fit if n**2 * max(n, p) <= _SPARSE_FIT_COST else _stagewise_fit
-        sizes = fit(library, empty, reporter)
-        ranked = library.variables[np.argsort(-sizes, kind="stable")][: room(empty)]
-        crowd = max(crowd, ranked[: _best_count(empty, library, ranked)], key=len)
-    return crowd
+        sizes = fit(expansion, empty, reporter)
+        ranked = expansion.variables[np.argsort(-sizes, kind="stable")][: room(empty)]
+        dense = max(dense, ranked[: _best_count(empty, expansion, ranked)], key=len)
+    return dense
 
 
-def _stagewise_fit(library: Library, empty: LinearModel, reporter: Reporter) -> Floats:
+def _stagewise_fit(expansion: Expansion, empty: LinearModel, reporter: Reporter) -> Floats:
     """Each coefficient's size, by a pursuit that takes in and drops many variables at a time."""
-    x, variables = library.sample.x, library.variables
-    most = min(room(empty), library.n // 4)
+    x, variables = expansion.sample.x, expansion.variables
+    most = min(room(empty), expansion.n // 4)
     sizes, residual = np.zeros(len(variables)), empty.residual
     for sweep in range(_SWEEPS):
         scores = np.abs(project(x, residual[None])[0][variables, 0])
         kept = np.argsort(-sizes)[: min(np.count_nonzero(sizes), most * sweep // _SWEEPS)]
         chosen = np.union1d(kept, np.argsort(-scores)[: 1 + most // 6])
-        fit = least_squares(library.lines(variables[chosen]), empty.residual)
+        fit = least_squares(expansion.lines(variables[chosen]), empty.residual)
         sizes, residual = np.zeros(len(variables)), fit.residuals
         sizes[chosen] = np.abs(fit.coefficients)
         reporter.progress(0)
     return sizes
 
 
-def _sparse_fit(library: Library, empty: LinearModel, reporter: Reporter) -> Floats:
+def _sparse_fit(expansion: Expansion, empty: LinearModel, reporter: Reporter) -> Floats:
     """Each coefficient's variance, by the fixed point of sparse Bayesian learning."""
-    lines, y, n = library.lines(library.variables), empty.residual, library.n
+    lines, y, n = expansion.lines(expansion.variables), empty.residual, expansion.n
     variances = np.full(len(lines), float(y @ y) / len(lines))
     noise = 0.003 * float(y @ y) / n
     for _ in range(_SWEEPS):
@@ -89,13 +89,13 @@ def _sparse_fit(library: Library, empty: LinearModel, reporter: Reporter) -> Flo
     return variances
 
 
-def _best_count(empty: LinearModel, library: Library, ranked: Ints) -> int:
+def _best_count(empty: LinearModel, expansion: Expansion, ranked: Ints) -> int:
     """How many leading variables fit most improbably well, given all subsets of that size."""
     if not len(ranked):
         return 0
-    q, _ = qr(library.lines(ranked).T, mode="economic")
+    q, _ = qr(expansion.lines(ranked).T, mode="economic")
     left = np.maximum(1 - np.cumsum((empty.residual @ q) ** 2) / empty.rss, RSS_FLOOR)
-    p, k = len(library.variables), np.arange(1, len(ranked) + 1)
+    p, k = len(expansion.variables), np.arange(1, len(ranked) + 1)
     df = empty.df - k
     surprise = betaln(df / 2, k / 2) + np.log(df / 2) - df / 2 * np.log(left)
     surprise -= (k / 2 - 1) * np.log(np.maximum(1 - left, k / empty.df))

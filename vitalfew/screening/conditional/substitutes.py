@@ -8,48 +8,50 @@ from numpy.typing import NDArray
 from vitalfew.arrays import Floats, Ints
 from vitalfew.linear.tails import f_tail
 from vitalfew.plan import Reporter
-from vitalfew.screening.conditional.blocks import Blocks, Library
+from vitalfew.screening.conditional.expansion import Blocks, Expansion
+from vitalfew.screening.conditional.linear_model import Effect, LinearModel
 from vitalfew.screening.evidence import map_chunks
-from vitalfew.screening.linear_model import Effect, LinearModel
 
 RELATED = 0.3
 """A variable that correlates less than this with another cannot explain half of it away."""
 
-_RIVALS_AT_ONCE = 200
+_CORRELATES_AT_ONCE = 200
 
 
-def find_rivals(library: Library, leaders: list[int], reporter: Reporter) -> list[Ints]:
+def find_correlates(expansion: Expansion, leaders: list[int], reporter: Reporter) -> list[Ints]:
     """For each leader, the variables that are related to it, the closest first."""
     if not leaders:
         return []
-    lines = library.lines(np.array(leaders, dtype=np.int64))
+    lines = expansion.lines(np.array(leaders, dtype=np.int64))
 
-    def correlate(chunk: slice) -> NDArray[np.int8]:
+    def percentages(chunk: slice) -> NDArray[np.int8]:
         """In percent, which takes an eighth of the memory."""
-        return np.abs(100 * (lines @ library.lines(library.variables[chunk]).T)).astype(np.int8)
+        return np.abs(100 * (lines @ expansion.lines(expansion.variables[chunk]).T)).astype(np.int8)
 
-    rivals = []
+    correlates = []
     table = np.hstack(
-        map_chunks(correlate, len(library.variables), library.n + len(leaders), reporter)
+        map_chunks(percentages, len(expansion.variables), expansion.n + len(leaders), reporter)
     )
     for leader, correlations in zip(leaders, table, strict=True):
-        related = np.flatnonzero((correlations >= 100 * RELATED) & (library.variables != leader))
-        rivals.append(library.variables[related[np.argsort(-correlations[related], kind="stable")]])
-    return rivals
+        related = np.flatnonzero((correlations >= 100 * RELATED) & (expansion.variables != leader))
+        correlates.append(
+            expansion.variables[related[np.argsort(-correlations[related], kind="stable")]]
+        )
+    return correlates
 
 
-def stand_ins(
+def substitutes(
     model: LinearModel,
-    library: Library,
+    expansion: Expansion,
     leader: int,
-    rivals: Ints,
+    correlates: Ints,
     alpha: float,
     reporter: Reporter,
 ) -> list[int]:
-    """The rivals beside which `leader`, a variable of the model, is no longer needed.
+    """The correlates beside which `leader`, a variable of the model, is no longer needed.
 
-    Were a rival the true cause, the leader would be inactive and fail this test, so the group is
-    a confidence set for the cause.
+    Were a correlate the true cause, the leader would be inactive and fail this test, so the
+    group is a confidence set for the cause.
     """
     effects = model.involving(leader)
     if not effects:
@@ -59,12 +61,14 @@ def stand_ins(
     alone = float(f_tail(1 - model.rss / reduced.rss, df, model.df))
     level = max(alpha / 60, 0.2 * np.sqrt(alone))
     found: list[int] = []
-    size = max(1, min(_RIVALS_AT_ONCE, 1_000_000 // (library.n * df)))
-    for start in range(0, len(rivals), size):
+    size = max(1, min(_CORRELATES_AT_ONCE, 1_000_000 // (expansion.n * df)))
+    for start in range(0, len(correlates), size):
         reporter.progress(0)
-        batch = rivals[start : start + size]
-        substitutes = [_substitute(library, effects, leader, rival) for rival in batch.tolist()]
-        blocks = Blocks.of(batch, np.ones(len(batch), dtype=bool), substitutes)
+        batch = correlates[start : start + size]
+        columns = [
+            _substitute(expansion, effects, leader, correlate) for correlate in batch.tolist()
+        ]
+        blocks = Blocks.of(batch, np.ones(len(batch), dtype=bool), columns)
         (with_leader, left), (without, left_without) = _fits(model, blocks), _fits(reduced, blocks)
         beside = f_tail(1 - with_leader / without, left_without - left, left)
         if not (beside > level).any():
@@ -73,12 +77,12 @@ def stand_ins(
     return found
 
 
-def _substitute(library: Library, effects: list[Effect], leader: int, rival: int) -> Floats:
-    """The leader's effects, made of the rival instead."""
+def _substitute(expansion: Expansion, effects: list[Effect], leader: int, correlate: int) -> Floats:
+    """The leader's effects, made of the correlate instead."""
     depth = 1 + max(effect.positions[effect.variables.index(leader)] for effect in effects)
-    own = library.block(rival, depth)
+    own = expansion.block(correlate, depth)
     products = [
-        own[min(effect.positions[1 - side], len(own) - 1)] * library.factor(partner, position)
+        own[min(effect.positions[1 - side], len(own) - 1)] * expansion.column(partner, position)
         for effect in effects
         if len(effect.variables) == 2
         for side, (partner, position) in enumerate(
@@ -86,7 +90,7 @@ def _substitute(library: Library, effects: list[Effect], leader: int, rival: int
         )
         if partner != leader
     ]
-    return library.orthonormal(np.vstack([own, *products])) if products else own
+    return expansion.orthonormal(np.vstack([own, *products])) if products else own
 
 
 def _fits(model: LinearModel, blocks: Blocks) -> tuple[Floats, Ints]:

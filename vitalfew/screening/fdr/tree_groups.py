@@ -7,9 +7,9 @@ from vitalfew.arrays import Floats
 from vitalfew.data.sample import Sample
 from vitalfew.plan import Reporter
 from vitalfew.screening.evidence import Evidence, Stage
-from vitalfew.screening.marginal import anova, grouped_evidence
+from vitalfew.screening.fdr.marginal import anova, grouped_evidence
 from vitalfew.screening.standardize import project, standardized
-from vitalfew.screening.tree import Node, Tree
+from vitalfew.screening.trees.tree import Node, Tree
 
 _SURROGATES = 5
 _CUT_WEIGHT = 0.25

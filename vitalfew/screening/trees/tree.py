@@ -10,8 +10,8 @@ from vitalfew.data.sample import Sample
 from vitalfew.plan import Reporter
 from vitalfew.screening.encoding import level_means
 from vitalfew.screening.evidence import categorical_flags, map_chunks
-from vitalfew.screening.split_search import best_cuts, best_mimics
 from vitalfew.screening.standardize import standardized
+from vitalfew.screening.trees.split_search import best_cuts, best_mimics
 
 _NO_GAIN = 1e-12
 

@@ -11,25 +11,31 @@ from vitalfew.arrays import Ints
 from vitalfew.data.sample import Sample
 from vitalfew.linear.least_squares import least_squares
 from vitalfew.plan import Reporter
-from vitalfew.screening.conditional.blocks import Library
-from vitalfew.screening.conditional.stand_ins import find_rivals
+from vitalfew.screening.conditional.expansion import Expansion
+from vitalfew.screening.conditional.substitutes import find_correlates
 
 _MOST_RELATIVES = 10
 
 
 def filled_sample(
-    library: Library, variables: list[int], empty_cells: Ints, reporter: Reporter
+    expansion: Expansion, variables: list[int], empty_cells: Ints, reporter: Reporter
 ) -> Sample | None:
     """None if no numeric variable among `variables` has both relatives and gaps that matter."""
-    sample, n = library.sample, library.n
-    gappy = [j for j in variables if empty_cells[j] > np.sqrt(n) / 4 and not library.categorical[j]]
+    sample, n = expansion.sample, expansion.n
+    gappy = [
+        j for j in variables if empty_cells[j] > np.sqrt(n) / 4 and not expansion.categorical[j]
+    ]
     filled = {}
-    for variable, rivals in zip(gappy, find_rivals(library, gappy, reporter), strict=True):
+    for variable, correlates in zip(
+        gappy, find_correlates(expansion, gappy, reporter), strict=True
+    ):
         values = sample.x[variable]
         known = ~np.isnan(values)
-        relatives = rivals[~library.categorical[rivals]][: min(_MOST_RELATIVES, known.sum() // 10)]
+        relatives = correlates[~expansion.categorical[correlates]][
+            : min(_MOST_RELATIVES, known.sum() // 10)
+        ]
         if len(relatives):
-            lines = library.lines(relatives)
+            lines = expansion.lines(relatives)
             fit = least_squares(lines[:, known], values[known])
             filled[variable] = np.where(known, values, fit.intercept + fit.coefficients @ lines)
     if not filled:

@@ -9,10 +9,10 @@ import numpy as np
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.linear.blocks import block_gains, orthonormalize
+from vitalfew.screening.conditional.linear_model import Effect
+from vitalfew.screening.conditional.splines import spline_blocks
 from vitalfew.screening.encoding import indicators, level_means
 from vitalfew.screening.evidence import categorical_flags
-from vitalfew.screening.linear_model import Effect
-from vitalfew.screening.splines import spline_blocks
 from vitalfew.screening.standardize import standardized
 
 SHAPE_WIDTHS = np.array([1, 2, 5, 9])
@@ -25,7 +25,7 @@ _MOST_BLOCK_CELLS = 16_000_000
 _WIDEST = int(SHAPE_WIDTHS[-1])
 
 
-class Library:
+class Expansion:
     """Makes the blocks of a sample's `variables` on demand: together they are nine tables."""
 
     def __init__(self, sample: Sample, variables: Ints) -> None:
@@ -54,7 +54,7 @@ class Library:
             return Blocks.of(variables, categorical, [self.block(j, width) for j in variables])
         return Blocks(variables, categorical, *self._splines(variables, width))
 
-    def factor(self, variable: int, position: int) -> Floats:
+    def column(self, variable: int, position: int) -> Floats:
         return np.asarray(self.block(variable, position + 1)[position])
 
     def lines(self, variables: Ints) -> Floats:
@@ -105,24 +105,24 @@ class Blocks:
         return Effect((variable,), (depth - 1,), columns, float(self.weights[block, shape]))
 
     @cached_property
-    def factors(self) -> "Factors":
+    def multiplicands(self) -> "Multiplicands":
         """The columns that may enter products: a line and a parabola, or the commonest levels."""
         counts = np.minimum(self.widths, np.where(self._single_shape, 8, 2))
         block, position = np.nonzero(np.arange(8) < counts[:, None])
         numeric = np.where(counts[block] == 1, 1.0, np.where(position == 0, 0.8, 0.2))
         weights = np.where(self._single_shape[block], 1 / counts[block], numeric)
         columns = self.columns[self.starts[block] + position]
-        return Factors(self.variables[block], position, weights, columns)
+        return Multiplicands(self.variables[block], position, weights, columns)
 
 
 @dataclass(frozen=True)
-class Factors:
+class Multiplicands:
     variables: Ints
     positions: Ints
     weights: Floats
     columns: Floats
 
-    def product(self, own: int, partners: "Factors", other: int) -> Effect:
+    def product(self, own: int, partners: "Multiplicands", other: int) -> Effect:
         column = self.columns[own] * partners.columns[other] * np.sqrt(self.columns.shape[1])
         return Effect(
             (int(self.variables[own]), int(partners.variables[other])),

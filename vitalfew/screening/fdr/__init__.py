@@ -1,0 +1,1 @@
+"""The method `fdr`: its plan, and the tests of the paper."""
