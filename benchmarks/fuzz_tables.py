@@ -20,7 +20,7 @@ import orjson
 import pandas as pd
 
 from benchmarks.timing import duration, print_table
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.errors import InputError
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.tables import ReadOptions
@@ -96,7 +96,7 @@ def outcome(content: bytes, options: ReadOptions) -> str:
     assert not np.isinf(table.values).any()
     assert len(orjson.loads(columns_json(table))) == len(describe_columns(table))
     with suppress(InputError):
-        select_sample(table, Roles(response=table.names[-1]))
+        select_samples(table, Roles(response=table.names[-1]))[0]
     return "read"
 
 

@@ -12,7 +12,7 @@ from benchmarks import scenarios
 from benchmarks.scenarios import Scenario
 from benchmarks.timing import duration, median_seconds, print_table, run_peer
 from vitalfew import analyze
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.metamodels import predict
 from vitalfew.metamodels.fitting import fit_mars
 from vitalfew.schema.analysis import Roles
@@ -40,7 +40,7 @@ def mars_rows(folder: Path) -> Iterator[list[object]]:
         problem = make(SEED, n + VALIDATION_ROWS, p)
         design, holdout = problem.rows(0, n), problem.rows(n, n + VALIDATION_ROWS)
         paths = save(design, folder / "design.csv"), save(holdout, folder / "holdout.csv")
-        sample = select_sample(load_table(design.columns()), Roles(response="y"))
+        sample = select_samples(load_table(design.columns()), Roles(response="y"))[0]
         for degree, max_terms in MAX_TERMS.items():
             fit = partial(fit_mars, sample, sample.names, degree, max_terms)
             with single_threaded_blas():

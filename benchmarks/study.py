@@ -84,7 +84,7 @@ def sams_picks(design: StudyDesign, data: Columns, seed: int) -> tuple[dict[str,
     """One walk serves both criteria."""
     sizes = {"max_size": design.max_size, "model_size": design.model_size}
     plan = _plan(data, seed, name="sams", **sizes)
-    batches = list(plan.walk(0))
+    batches = [plan.run_part(0, SILENT)]
     spec = plan.spec.model_copy(update={"criterion": "entropy"})
     found = Extraction(plan.space, spec, design.max_size, batches, SILENT)
     by_entropy = found.beliefs.scored.models[found.ranking()[0][0]]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.timing import duration, median_seconds, print_table
 from vitalfew.arrays import Floats
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table, read_table
 
@@ -79,7 +79,7 @@ def memory_rows() -> Iterator[list[str]]:
 
 
 def _take_in(data: Any) -> object:
-    return select_sample(load_table(data), Roles(response="y"))
+    return select_samples(load_table(data), Roles(response="y"))[0]
 
 
 def main() -> None:

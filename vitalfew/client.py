@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -59,8 +59,8 @@ class Client:
     def analyze(
         self,
         data: Data | Dataset,
-        response: str,
-        method: Mapping[str, Any] | MethodSpec,
+        response: str | Sequence[str],
+        method: str | Mapping[str, Any] | MethodSpec | None = None,
         **fields: Any,
     ) -> AnyResult:
         """`vitalfew.analyze` on the service. Takes the arguments of `submit`."""
@@ -84,8 +84,8 @@ class Client:
     def submit(
         self,
         data: Data | Dataset,
-        response: str,
-        method: Mapping[str, Any] | MethodSpec,
+        response: str | Sequence[str],
+        method: str | Mapping[str, Any] | MethodSpec | None = None,
         *,
         validation: Data | Dataset | None = None,
         metadata: Mapping[str, Any] | None = None,
@@ -93,7 +93,7 @@ class Client:
         wait: float = 0,
         **fields: Any,
     ) -> Job:
-        """Queues a job. `fields` are `seed`, `predictors`, `ignore` and `categorical`.
+        """Queues a job. `fields` are the other arguments of `vitalfew.analyze`, such as `seed`.
 
         A path is uploaded as a data set, columns and frames travel with the job, and a `Dataset`
         is used where it is.
@@ -144,8 +144,16 @@ class Client:
     def result(self, job_id: JobId) -> AnyResult:
         return parse_result(self._transport.send("GET", _job_path(job_id, "/result")).content)
 
-    def plot(self, job_id: JobId, kind: str, format: Literal["svg", "png"] = "png") -> bytes:
-        return self._transport.send("GET", _job_path(job_id, f"/plots/{kind}.{format}")).content
+    def plot(
+        self,
+        job_id: JobId,
+        kind: str,
+        format: Literal["svg", "png"] = "png",
+        response: str | None = None,
+    ) -> bytes:
+        path = _job_path(job_id, f"/plots/{kind}.{format}")
+        params = {} if response is None else {"response": response}
+        return self._transport.send("GET", path, params=params).content
 
     def report(self, job_id: JobId) -> str:
         return self._transport.send("GET", _job_path(job_id, "/report")).text

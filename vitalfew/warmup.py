@@ -6,20 +6,13 @@ import numpy as np
 
 from vitalfew.analysis import analyze
 from vitalfew.compiled import FIRST_RUN_NOTICE, on_first_compile
-
-REQUESTS: list[dict[str, Any]] = [
-    {"name": "fdr"},
-    {"name": "fdr", "test": "inverse"},
-    {"name": "cart"},
-    {"name": "sams", "terms": "factorial", "heredity": "none", "criterion": "entropy"},
-    {"name": "exhaustive"},
-    {"name": "evaluate", "subsets": {"name": "stepwise"}, "folds": 2},
-]
+from vitalfew.schema.analysis import METHODS
 
 
 def warm_up() -> None:
-    for method in REQUESTS:
-        analyze(_table(), "y", method).model_dump_json()
+    for name, spec in METHODS.items():
+        for settings in spec.method.warm_up:
+            analyze(_table(), "y", {"name": name, **settings}).model_dump_json()
 
 
 def _table() -> dict[str, Any]:

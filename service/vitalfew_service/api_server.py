@@ -34,7 +34,7 @@ def run_api(settings: Settings) -> None:
     # For the helper processes: page faults are a third of the cost of a large upload.
     os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     for spec in METHODS.values():
-        resolve_name(spec.plan)  # Now, and not during the first submission.
+        resolve_name(spec.method.plan)  # Now, and not during the first submission.
     app = create_app(settings)
     config = uvicorn.Config(
         app,

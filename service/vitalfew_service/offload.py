@@ -111,11 +111,16 @@ def job_csv(settings: Settings, tenant: str, job_id: str) -> str:
 
 
 def job_plot(
-    settings: Settings, tenant: str, job_id: str, kind: str, format: Literal["svg", "png"]
+    settings: Settings,
+    tenant: str,
+    job_id: str,
+    kind: str,
+    format: Literal["svg", "png"],
+    response: str | None,
 ) -> bytes:
     from vitalfew.plots.catalog import render_plot  # matplotlib loads only where it is needed.
 
-    return render_plot(_result(settings, tenant, job_id), kind, format)
+    return render_plot(_result(settings, tenant, job_id), kind, format, response)
 
 
 def job_report(settings: Settings, tenant: str, job_id: str) -> str:

@@ -9,7 +9,7 @@ BAD_FDR = {"name": "fdr", "alpha": 7}
 @pytest.mark.parametrize(
     ("method", "message"),
     [
-        ("sams", '{"name": "sams"}'),
+        (3, '{"name": "sams"}'),
         ({"max_size": 3}, '{"name": "sams"}'),
         ({"name": "sams", "maxsize": 3}, "'method.maxsize'"),
         ({"name": "sams", "heredity": "faint"}, "'method.heredity'"),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vitalfew import InputError
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.model.encoding import Coding
 from vitalfew.model.fit import fit_terms
 from vitalfew.model.term import parse_term
@@ -11,7 +11,7 @@ from vitalfew.tables.load import load_table
 
 
 def sample_of(data):
-    return select_sample(load_table(data), Roles(response="y", predictors=list(data)[:-1]))
+    return select_samples(load_table(data), Roles(response="y", predictors=list(data)[:-1]))[0]
 
 
 def fit(data, *terms):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vitalfew import InputError, LimitError
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.limits import Limits
 from vitalfew.model.encoding import Coding
 from vitalfew.model.heredity import read_heredity
@@ -20,7 +20,7 @@ DATA = {
 
 
 def read(max_terms=1000, **settings):
-    coding = Coding(select_sample(load_table(DATA), Roles(response="y")))
+    coding = Coding(select_samples(load_table(DATA), Roles(response="y"))[0])
     return read_heredity(coding, TermSettings(**settings), Limits(max_terms=max_terms))
 
 

@@ -5,7 +5,7 @@ from scipy.stats import invgamma, norm
 
 from benchmarks.designs import PB12, demo1, plackett_burman, true_effects, with_response
 from tests.search.brute_force import plan
-from vitalfew.search import evidence
+from vitalfew.search.posterior import evidence
 
 
 def priors(size):

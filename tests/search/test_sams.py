@@ -3,6 +3,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ import vitalfew
 from benchmarks.designs import demo1, small_example
 from tests.search.brute_force import plan, random_problem
 from vitalfew import InputError
-from vitalfew.plan import SILENT, ModelBatch
+from vitalfew.plan import SILENT
 from vitalfew.search import space
 from vitalfew.search.sams.extraction import Extraction
 
@@ -19,7 +20,7 @@ SIZES = {"name": "sams", "max_size": 4, "model_size": 7}
 
 
 def stream(sams):
-    return [batch for chain in range(len(sams.chain_lengths)) for batch in sams.walk(chain)]
+    return [batch for chain in range(len(sams.parts)) for batch in sams.walk(chain)]
 
 
 @pytest.mark.parametrize("criterion", ["entropy", "posterior"])
@@ -42,11 +43,11 @@ def test_streamed_models_obey_their_rules_and_fit(seed, size, criterion):
         assert not expected or "cycle" in str(error) or "contradicts" in str(error)  # noqa: PT017
         return
     batches = stream(sams)
-    models = [frozenset(sams.term_names[t] for t in row) for b in batches for row in b.terms]
+    models = [frozenset(b.term_names[t] for t in row) for b in batches for row in b.terms]
     assert len(models) == 301
     rss = np.concatenate([batch.rss for batch in batches])
     np.testing.assert_allclose(rss, [expected[model] for model in models], rtol=1e-7)
-    assert all(problem.obeys(model.terms) for model in sams.merge(batches, SILENT).models)
+    assert all(problem.obeys(model.terms) for model in sams.run().models)
 
 
 def test_the_walk_reaches_every_model():
@@ -58,16 +59,13 @@ def test_the_walk_reaches_every_model():
     assert visited == set(problem.models([5]))
 
 
-def test_result_is_the_same_for_any_threads_and_any_cutting(monkeypatch):
+def test_result_is_the_same_for_any_threads_and_through_json(monkeypatch):
     method = {**SIZES, "n_models": 60_000, "chains": 3, "n_good": 300}
     sams = plan(demo1(0.75), **method)
-    recut = [
-        ModelBatch(b.chain, b.step + at, b.terms[at : at + 77], b.rss[at : at + 77])
-        for b in stream(sams)
-        for at in range(0, len(b.rss), 77)
-    ]
+    outcomes = [sams.run_part(chain, SILENT) for chain in range(3)]
+    sent = orjson.loads(orjson.dumps(outcomes, option=orjson.OPT_SERIALIZE_NUMPY))
     monkeypatch.setenv("VITALFEW_THREADS", "3")
-    assert plan(demo1(0.75), **method).run() == sams.merge(recut, SILENT)
+    assert plan(demo1(0.75), **method).run() == sams.merge(sent, SILENT)
     assert plan(demo1(0.75), seed=1, **method).run().good_models != sams.run().good_models
 
 
@@ -80,13 +78,16 @@ def test_the_walk_ignores_units_and_needs_no_gram_matrix(monkeypatch):
 
 
 def test_long_jobs_get_several_chains():
-    assert plan(demo1(), **SIZES).chain_lengths == [10_000]
-    assert plan(demo1(), **SIZES, n_models=8_000_001).chain_lengths == [1_000_001] + 7 * [1_000_000]
+    def lengths(**settings):
+        return [part.n_models for part in plan(demo1(), **SIZES, **settings).parts]
+
+    assert lengths() == [10_000]
+    assert lengths(n_models=8_000_001) == [1_000_001] + 7 * [1_000_000]
 
 
 def test_branch_and_bound_finds_the_most_frequent_models():
     sams = plan(demo1(0.75), **SIZES, n_good=400)
-    found = Extraction(sams.space, sams.spec, 4, stream(sams), SILENT)
+    found = Extraction(sams.space, sams.spec, 4, [sams.run_part(0, SILENT)], SILENT)
     for size in range(1, 5):
         counts = Counter(part for m in found.good.models.tolist() for part in combinations(m, size))
         allowed = [n for part, n in counts.most_common() if sams.space.heredity.allows(part)]

@@ -17,10 +17,12 @@ def test_packed_models_come_out_as_they_went_in(names, models, n_terms):
     models = [([term + n_terms - 6 for term in terms], rss) for terms, rss in models]
     width = max(1, *(len(terms) for terms, _ in models))
     padded = np.array([terms + [-1] * (width - len(terms)) for terms, _ in models], np.int32)
-    batch = ModelBatch(2, 30, padded, np.array([rss for _, rss in models]))
-    assert orjson.loads(event_json(7, models_event(batch, names))) == {
+    batch = ModelBatch(2, 30, padded, np.array([rss for _, rss in models]), names, "y")
+    assert orjson.loads(event_json(7, models_event(batch))) == {
         "id": 7,
         "type": "models",
+        "response": "y",
+        "scale": "identity",
         "chain": 2,
         "step": 30,
         "models": [{"terms": [names[t] for t in terms], "rss": rss} for terms, rss in models],

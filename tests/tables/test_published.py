@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vitalfew import InputError
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
 
@@ -24,14 +24,14 @@ def test_raw_files(published, file, response, n_rows, total, measured):
     assert np.nansum(table.values[table.names.index(response)]) == pytest.approx(total, abs=1e-4)
     if measured:
         with pytest.raises(InputError, match=measured):
-            select_sample(table, Roles(response=response))
+            select_samples(table, Roles(response=response))[0]
     else:
-        assert "StdOrder" not in select_sample(table, Roles(response=response)).names
+        assert "StdOrder" not in select_samples(table, Roles(response=response))[0].names
 
 
 def test_row_names_and_counters_of_the_composite_design(published):
     table = load_table(published / "raw" / RAW[0][0])
-    sample = select_sample(table, Roles(response="conversion", ignore=["activity"]))
+    sample = select_samples(table, Roles(response="conversion", ignore=["activity"]))[0]
     assert sample.names == ["time", "temp", "catalyst", "Block"]
 
 
@@ -39,8 +39,10 @@ def test_simulator_runs_that_crashed(published):
     table = load_table(published / "raw" / "space_delimited_jules_wave0.csv")
     assert table.values.shape == (65, 499)
     with pytest.raises(InputError, match="look measured"):
-        select_sample(table, Roles(response="npp_nlim_lnd_sum"))
-    sample = select_sample(table, Roles(response="npp_nlim_lnd_sum", predictors=table.names[:32]))
+        select_samples(table, Roles(response="npp_nlim_lnd_sum"))[0]
+    sample = select_samples(table, Roles(response="npp_nlim_lnd_sum", predictors=table.names[:32]))[
+        0
+    ]
     assert len(sample.dropped_rows[0].rows) == 24
 
 
@@ -48,4 +50,4 @@ def test_clean_files_keep_every_column(published):
     for path in published.glob("*.csv"):
         table = load_table(path)
         assert np.array_equal(table.values, np.loadtxt(path, delimiter=",", skiprows=1).T), path
-        assert select_sample(table, Roles(response=table.names[-1])).names == table.names[:-1]
+        assert select_samples(table, Roles(response=table.names[-1]))[0].names == table.names[:-1]

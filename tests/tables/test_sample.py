@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vitalfew import InputError
-from vitalfew.data.sample import select_sample
+from vitalfew.data.sample import select_samples
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
 
@@ -15,7 +15,7 @@ STAR = np.vstack([CUBE, 2 * np.eye(4), -2 * np.eye(4), np.zeros((5, 4))])
 
 
 def sample(data, response="y", **roles):
-    return select_sample(load_table(data), Roles(response=response, **roles))
+    return select_samples(load_table(data), Roles(response=response, **roles))[0]
 
 
 def named(x, rng):
@@ -76,7 +76,7 @@ def test_dakota_columns():
 
 def test_categorical_numbers_become_labels_and_leave_the_table_alone(design):
     table = load_table(design | {"x0": [10, 2.5, None, 1234567] * 4})
-    chosen = select_sample(table, Roles(response="y", categorical=["x0"]))
+    chosen = select_samples(table, Roles(response="y", categorical=["x0"]))[0]
     assert chosen.levels == {"x0": ["2.5", "10", "1234567"]}
     np.testing.assert_array_equal(chosen.x[0, :4], [1, 0, np.nan, 2])
     assert table.values[0, 0] == 10
@@ -84,7 +84,7 @@ def test_categorical_numbers_become_labels_and_leave_the_table_alone(design):
 
 def test_neighbouring_predictors_are_not_copied(design):
     table = load_table(design)
-    assert np.shares_memory(select_sample(table, Roles(response="y")).x, table.values)
+    assert np.shares_memory(select_samples(table, Roles(response="y"))[0].x, table.values)
 
 
 def test_a_column_that_varies_only_late_is_kept():

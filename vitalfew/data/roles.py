@@ -2,55 +2,70 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations
 
 from vitalfew.data.bookkeeping import bookkeeping_columns
 from vitalfew.data.measured import measured_columns
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
+from vitalfew.schema.base import as_list
 from vitalfew.tables.names import find_columns
 from vitalfew.tables.table import Table
 
 MOST_LEVELS_UNASKED = 100
 """A text column with more is a predictor only if the caller names it."""
+_EXCLUSIVE = ("response", "predictors", "ignore", "weights", "random_effects")
 
 
 @dataclass(frozen=True)
-class Casting:
+class Assignment:
     """Columns are positions in the table, in its order."""
 
-    response: int
+    responses: list[int]
     predictors: list[int]
     categorical: set[str]
     """The number columns whose values are labels."""
+    random_effects: list[int]
+    weights: int | None
     dropped: dict[str, str]
     """Name to reason."""
     notes: list[str]
 
 
-def cast_columns(table: Table, roles: Roles) -> Casting:
+def assign_roles(table: Table, roles: Roles) -> Assignment:
     position = {name: at for at, name in enumerate(table.names)}
-    [response] = find_columns([roles.response], position, "response")
-    ignore = find_columns(roles.ignore, position, "ignore")
+    named = {
+        field: find_columns(as_list(getattr(roles, field)), position, field) for field in _EXCLUSIVE
+    }
     categorical = set(find_columns(roles.categorical, position, "categorical"))
-    _check_response(table, response, ignore, categorical)
+    _check_names(table, named, categorical)
+    taken = {*named["response"], *named["weights"], *named["random_effects"]}
     automatic = {}
     if roles.predictors is None:
-        named = {response, *ignore, *categorical}
-        automatic = {k: why for k, why in bookkeeping_columns(table).items() if k not in named}
-        dropped = automatic | dict.fromkeys(ignore, "ignored")
+        spoken_for = {*taken, *named["ignore"], *categorical}
+        automatic = {k: why for k, why in bookkeeping_columns(table).items() if k not in spoken_for}
+        dropped = dict(automatic)
+    elif not roles.predictors:
+        raise InputError("`predictors` is empty: name some columns, or leave it out to use all.")
     else:
-        chosen = find_columns(roles.predictors, position, "predictors")
-        _check_predictors(chosen, response, ignore)
-        others = position.keys() - {response, *chosen}
+        others = position.keys() - {*taken, *named["predictors"]}
         dropped = {name: "not among the predictors" for name in position if name in others}
-        dropped |= dict.fromkeys(ignore, "ignored")
-    predictors = [at for name, at in position.items() if name not in dropped and name != response]
+    dropped |= dict.fromkeys(named["ignore"], "ignored")
+    predictors = [at for name, at in position.items() if name not in dropped and name not in taken]
     if not predictors:
         raise no_predictor_error(dropped)
+    responses = [position[name] for name in named["response"]]
     if roles.predictors is None:
-        _refuse_doubtful(table, predictors, position[response], categorical, dropped)
-    as_labels = categorical - dropped.keys() - table.levels.keys()
-    return Casting(position[response], predictors, as_labels, dropped, _notes(automatic))
+        _refuse_doubtful(table, predictors, responses[0], categorical, {*dropped, *taken})
+    return Assignment(
+        responses=responses,
+        predictors=predictors,
+        categorical=categorical - dropped.keys() - table.levels.keys() - taken,
+        random_effects=[position[name] for name in named["random_effects"]],
+        weights=next((position[name] for name in named["weights"]), None),
+        dropped=dropped,
+        notes=_notes(automatic),
+    )
 
 
 def no_predictor_error(dropped: dict[str, str]) -> InputError:
@@ -61,30 +76,31 @@ def no_predictor_error(dropped: dict[str, str]) -> InputError:
     )
 
 
-def _check_response(table: Table, name: str, ignore: list[str], categorical: set[str]) -> None:
-    for field, names in (("ignore", ignore), ("categorical", categorical)):
-        if name in names:
-            raise InputError(f"The response {quoted(name)} is also in `{field}`: take it out.")
-    if name in table.levels:
-        raise InputError(
-            f"The response {quoted(name)} holds text ({listed(table.levels[name], most=4)}), not "
-            "numbers. Choose another column, or code its values as numbers."
-        )
-
-
-def _check_predictors(chosen: list[str], response: str, ignore: list[str]) -> None:
-    if not chosen:
-        raise InputError("`predictors` is empty: name some columns, or leave it out to use all.")
-    if response in chosen:
-        raise InputError(f"The response {quoted(response)} is also in `predictors`: take it out.")
-    if repeated := [name for name, count in Counter(chosen).items() if count > 1]:
-        raise InputError(f"`predictors` names {listed(repeated)} twice: name each column once.")
-    if both := sorted({*chosen} & {*ignore}):
-        raise InputError(f"Both `predictors` and `ignore` name {listed(both)}: choose one.")
+def _check_names(table: Table, named: dict[str, list[str]], categorical: set[str]) -> None:
+    """A column has one role, and the response and the weights are numbers."""
+    for first, second in combinations(named, 2):
+        if both := sorted({*named[first]} & {*named[second]}):
+            if first == "response":
+                raise InputError(f"The response {listed(both)} is also in `{second}`: take it out.")
+            raise InputError(f"Both `{first}` and `{second}` name {listed(both)}: choose one.")
+    for field in named.keys() - {"ignore"}:
+        if repeated := [name for name, count in Counter(named[field]).items() if count > 1]:
+            raise InputError(f"`{field}` names {listed(repeated)} twice: name each column once.")
+    for role, field in (("response", "response"), ("column of weights", "weights")):
+        for name in named[field]:
+            if name in categorical:
+                raise InputError(
+                    f"The {role} {quoted(name)} is also in `categorical`: take it out."
+                )
+            if name in table.levels:
+                raise InputError(
+                    f"The {role} {quoted(name)} holds text ({listed(table.levels[name], most=4)}), "
+                    "not numbers. Choose another column, or code its values as numbers."
+                )
 
 
 def _refuse_doubtful(
-    table: Table, predictors: list[int], response: int, categorical: set[str], gone: dict[str, str]
+    table: Table, predictors: list[int], response: int, categorical: set[str], gone: set[str]
 ) -> None:
     """Where using a column and dropping it could both be wrong, the caller decides."""
     for name, labels in table.levels.items():

@@ -1,15 +1,15 @@
 """The response and predictors that an analysis works on, with an account of all the rest."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.data.roles import cast_columns, no_predictor_error
+from vitalfew.data.roles import Assignment, assign_roles, no_predictor_error
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
-from vitalfew.schema.base import DroppedRows
+from vitalfew.schema.base import DroppedRows, Scale
 from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
 
@@ -34,6 +34,16 @@ class Sample:
     """Name to reason."""
     dropped_rows: list[DroppedRows]
     notes: list[str]
+    scale: Literal["auto", Scale] = "auto"
+    """As the caller asked. `y` is always in the response's own units."""
+    weights: Floats | None = None
+    """Each row's relative precision, above 0."""
+    random_effects: dict[str, Floats] = field(default_factory=dict)
+    """By column, a number for each row's label."""
+    other_roles: dict[str, str] = field(default_factory=dict)
+    """Of the columns that hold weights, random effects and other responses."""
+    predictors_listed: bool = False
+    """Whether the caller chose the predictors, so that none may be given another role."""
 
     def keep_rows(self, keep: Flags, reason: str) -> "Sample":
         """Without the other rows, and without the predictors that are then constant."""
@@ -45,6 +55,8 @@ class Sample:
             y=self.y[keep],
             x=self.x.compress(keep, axis=1),
             row_numbers=self.row_numbers[keep],
+            weights=None if self.weights is None else self.weights[keep],
+            random_effects={name: labels[keep] for name, labels in self.random_effects.items()},
             dropped_rows=[*self.dropped_rows, gone],
         )._checked()
 
@@ -80,7 +92,8 @@ class Sample:
     ) -> dict[str, Any]:
         """The fields that every result has. `remarks` say what a method did to a predictor."""
         reasons = (remarks or {}) | self.dropped_columns
-        roles = dict.fromkeys(self.names, "predictor") | {self.response: "response"}
+        roles = dict.fromkeys(self.names, "predictor") | self.other_roles
+        roles[self.response] = "response"
         dropped = sum(len(gone.rows) for gone in self.dropped_rows)
         used = len(self.y)
         return {
@@ -121,29 +134,63 @@ class Sample:
             )
 
 
-def select_sample(table: Table, roles: Roles) -> Sample:
-    """Raises InputError if the roles do not fit the table, or leave nothing to analyse."""
-    casting = cast_columns(table, roles)
-    names = [table.names[at] for at in casting.predictors]
-    first, last = casting.predictors[0], casting.predictors[-1]
-    shared = last - first + 1 == len(names) and not casting.categorical
-    x = table.values[first : last + 1] if shared else table.values[casting.predictors]
-    y = table.values[casting.response].copy()
-    labels = table.levels | {name: _label(x[names.index(name)]) for name in casting.categorical}
-    sample = Sample(
-        response=table.names[casting.response],
-        y=y,
-        names=names,
-        x=x,
-        levels={name: labels[name] for name in names if name in labels},
-        row_numbers=np.arange(1, len(y) + 1),
-        table_names=table.names,
-        dropped_columns=casting.dropped,
-        dropped_rows=[],
-        notes=table.notes + casting.notes,
-    )
-    answered = ~np.isnan(y)
+def select_samples(table: Table, roles: Roles) -> list[Sample]:
+    """One for each response. Raises InputError if the roles do not fit the table."""
+    assigned = assign_roles(table, roles)
+    names = [table.names[at] for at in assigned.predictors]
+    first, last = assigned.predictors[0], assigned.predictors[-1]
+    shared = last - first + 1 == len(names) and not assigned.categorical
+    x = table.values[first : last + 1] if shared else table.values[assigned.predictors]
+    labels = table.levels | {name: _label(x[names.index(name)]) for name in assigned.categorical}
+    samples = [
+        Sample(
+            response=table.names[response],
+            y=table.values[response].copy(),
+            names=names,
+            x=x,
+            levels={name: labels[name] for name in names if name in labels},
+            row_numbers=np.arange(1, table.n_rows + 1),
+            table_names=table.names,
+            dropped_columns=assigned.dropped,
+            dropped_rows=[],
+            notes=table.notes + assigned.notes,
+            scale=roles.scale,
+            weights=None if assigned.weights is None else table.values[assigned.weights],
+            random_effects={table.names[at]: table.values[at] for at in assigned.random_effects},
+            other_roles=_other_roles(table, assigned),
+            predictors_listed=roles.predictors is not None,
+        )
+        for response in assigned.responses
+    ]
+    return list(map(_usable, samples))
+
+
+def _other_roles(table: Table, assigned: Assignment) -> dict[str, str]:
+    roles = dict.fromkeys(assigned.responses, "response")
+    roles |= dict.fromkeys(assigned.random_effects, "random_effect")
+    if assigned.weights is not None:
+        roles[assigned.weights] = "weights"
+    return {table.names[at]: role for at, role in roles.items()}
+
+
+def _usable(sample: Sample) -> Sample:
+    answered = ~np.isnan(sample.y)
     sample = sample._checked() if answered.all() else sample.keep_rows(answered, "no response")
+    if sample.weights is not None:
+        if (negative := sample.weights < 0).any():
+            raise InputError(
+                f"`weights` is negative in row {listed(sample.row_numbers[negative].tolist())}. "
+                "A weight is a precision: above 0, or 0 to leave the row out."
+            )
+        sample = sample.keep_rows(sample.weights > 0, "no weight")
+    for name in sample.random_effects:
+        labelled = ~np.isnan(sample.random_effects[name])
+        sample = sample.keep_rows(labelled, f"empty in {quoted(name)}")
+        if not 1 < len(np.unique(sample.random_effects[name])) < len(sample.y):
+            raise InputError(
+                f"The random effect {quoted(name)} needs two labels or more, and rows that share "
+                "a label. Take it out of `random_effects`."
+            )
     _check_levels(sample)
     return sample
 

@@ -1,11 +1,12 @@
 """Checks selections by how well a metamodel of their variables predicts unseen rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import BaseModel
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.data.empty_cells import empty_cell_remarks
@@ -22,7 +23,7 @@ from vitalfew.evaluation.validation import (
 )
 from vitalfew.metamodels.fitting import fit_linear, fit_mars
 from vitalfew.metamodels.prediction import predict
-from vitalfew.plan import SILENT, Plan, Reporter, Task, make_plan
+from vitalfew.plan import Part, Reporter, SplitPlan, Task, make_plan, shares
 from vitalfew.schema.evaluation import EvaluateResult, EvaluateSpec, Subset, SubsetScore
 from vitalfew.schema.metamodel import Metamodel
 from vitalfew.threads import parallel_map
@@ -33,24 +34,16 @@ _QUICK_TO_COPY = 1_000_000
 Kind = Literal["selected", "fixed", "all", "random"]
 
 
-@dataclass(frozen=True)
-class _Fitted:
+class _Fitted(BaseModel):
     variables: list[str]
     metamodel: Metamodel
 
 
-class _Share(Reporter):
-    """Reports one part of the work as progress of the whole."""
+class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
+    """A part fits to all rows, and one to the rows that each fold leaves."""
 
-    def __init__(self, whole: Reporter, done: Floats, part: tuple[int, int]) -> None:
-        self.whole, self.done, self.part = whole, done, part
+    parts_share = 0.9
 
-    def progress(self, fraction: float) -> None:
-        self.done[self.part] = fraction
-        self.whole.progress(float(self.done.mean()))
-
-
-class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
     def __init__(self, task: Task, spec: EvaluateSpec) -> None:
         super().__init__(task, resolved(task, spec))
         sample, random = task.sample, np.random.default_rng(task.seed)
@@ -76,24 +69,41 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
         fits = fit * (1 + 0.3 * len(self.spec.subsets))
         return float(self.selection_seconds + fits) * (1 + len(self.folds))
 
-    def run(self, reporter: Reporter = SILENT) -> EvaluateResult:
-        subsets, sample = self.spec.subsets, self.task.sample
-        done = np.zeros((1 + len(self.folds), 2 * len(subsets) + 2))
+    @property
+    def parts(self) -> Sequence[Part]:
+        return [Part(self.task.sample.response)] * (1 + len(self.folds))
 
-        def share(stage: int, part: int) -> Reporter:
-            return _Share(reporter, done, (stage, part))
+    def run_part(self, index: int, reporter: Reporter) -> list[_Fitted]:
+        """The subsets asked for and all variables, selected and fitted on the part's rows alone."""
+        if (sample := self._rows_of(index)) is None:
+            return []
+        subsets = self.spec.subsets
+        reporters = shares(reporter, 2 * len(subsets) + 1)
+        chosen = [*map(partial(self._select, sample), subsets, reporters), sample.names]
 
-        final = self._select_and_fit(sample, self.spec.random_size, partial(share, 0))
-        random_size = len(final[-1].variables)
+        def fit(at: int) -> _Fitted:
+            return self._fit(sample, chosen[at], reporters[len(subsets) + at])
+
+        return list(parallel_map(fit, range(len(chosen))))
+
+    def merge(self, outcomes: Sequence[Any], reporter: Reporter) -> EvaluateResult:
+        sample = self.task.sample
+        final, *by_fold = ([_Fitted.model_validate(fit) for fit in fits] for fits in outcomes)
+        smallest = min(filter(None, (len(fit.variables) for fit in final[:-1])), default=1)
+        random_size = self.spec.random_size or smallest
+        lottery = set(self.shuffled[:random_size])
+        drawn = [name for name in sample.names if name in lottery]
+        for index, share in enumerate(shares(reporter, len(outcomes))):
+            if rows := self._rows_of(index):
+                [final, *by_fold][index].append(self._fit(rows, drawn, share))
         predictions = np.empty((len(final), len(self.y)))
         fold_sizes = np.zeros((len(final), len(self.folds)), np.int64)
         if self.task.validation is not None:
             predictions[:] = [predict(fit.metamodel, self.task.validation) for fit in final]
-        for at, fold in enumerate(self.folds):
-            if (rest := without_fold(sample, fold)) is None:
+        for at, (fold, fits) in enumerate(zip(self.folds, by_fold, strict=True)):
+            if not fits:
                 predictions[:, fold] = np.delete(sample.y, fold).mean()
                 continue
-            fits = self._select_and_fit(rest, random_size, partial(share, at + 1))
             held_out = as_table(sample, fold)
             predictions[:, fold] = [predict(fit.metamodel, held_out) for fit in fits]
             fold_sizes[:, at] = [len(fit.variables) for fit in fits]
@@ -119,25 +129,8 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
     def _task(self, sample: Sample) -> Task:
         return replace(self.task, sample=sample, validation=None)
 
-    def _select_and_fit(
-        self, sample: Sample, random_size: int | None, share: Callable[[int], Reporter]
-    ) -> list[_Fitted]:
-        """The subsets asked for, all variables and the random subset, from these rows alone."""
-        chosen = [
-            self._select(sample, subset, share(part))
-            for part, subset in enumerate(self.spec.subsets)
-        ]
-        smallest = min(filter(None, map(len, chosen)), default=1)
-        lottery = set(self.shuffled[: random_size or smallest])
-        chosen += [sample.names, [name for name in self.task.sample.names if name in lottery]]
-
-        def fit(part: int) -> _Fitted:
-            reporter = share(len(self.spec.subsets) + part)
-            metamodel = self._fit(sample, chosen[part], reporter)
-            reporter.progress(1)
-            return _Fitted(chosen[part], metamodel)
-
-        return list(parallel_map(fit, range(len(chosen))))
+    def _rows_of(self, part: int) -> Sample | None:
+        return without_fold(self.task.sample, self.folds[part - 1]) if part else self.task.sample
 
     def _select(self, sample: Sample, subset: Subset, reporter: Reporter) -> list[str]:
         variables = subset.variables or []
@@ -147,10 +140,14 @@ class EvaluatePlan(Plan[EvaluateSpec, EvaluateResult]):
         reporter.progress(1)
         return list(dict.fromkeys(variables))
 
-    def _fit(self, sample: Sample, variables: list[str], reporter: Reporter) -> Metamodel:
-        if self.spec.degree is None or self.spec.max_terms is None:
-            return fit_linear(sample, variables)
-        return fit_mars(sample, variables, self.spec.degree, self.spec.max_terms, reporter.progress)
+    def _fit(self, sample: Sample, variables: list[str], reporter: Reporter) -> _Fitted:
+        degree, max_terms = self.spec.degree, self.spec.max_terms
+        if degree is None or max_terms is None:
+            metamodel = fit_linear(sample, variables)
+        else:
+            metamodel = fit_mars(sample, variables, degree, max_terms, reporter.progress)
+        reporter.progress(1)
+        return _Fitted(variables=variables, metamodel=metamodel)
 
     def _labels(self) -> list[tuple[str, Kind]]:
         names = [str(subset.name) for subset in self.spec.subsets]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -10,13 +11,12 @@ from matplotlib.figure import Figure
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.plots import bars, fit, link, p_values, raster
 from vitalfew.plots.style import Format, render
-from vitalfew.schema.analysis import AnyResult
+from vitalfew.schema.analysis import AnyResult, SingleResult, result_for
 
 
 @dataclass(frozen=True)
 class Plot:
     kind: str
-    methods: tuple[str, ...]
     draw: Callable[[Any], Figure]
     reading: str
     """How to read it, for the report."""
@@ -27,11 +27,30 @@ def _has_good_models(result: Any) -> bool:
     return any(result.good_models.raster.terms)
 
 
-_SEARCHES, _PATHS = ("sams", "exhaustive"), ("stepwise", "lars")
-_PLOTS = [
+_RESIDUALS = Plot(
+    "residuals",
+    fit.draw_residuals,
+    "Residuals should show no pattern. A bend suggests a missing term, a funnel suggests "
+    "taking logarithms, and a drift over the rows suggests a change during the experiment.",
+)
+SEARCH = [
+    Plot(
+        "models",
+        bars.draw_models,
+        "Each column is a model. A term with a dot in every column holds whichever rival is right.",
+        lambda result: result.models,
+    ),
+    Plot(
+        "importance",
+        bars.draw_inclusion,
+        "Each bar sums the probabilities of all the models that hold the term.",
+        lambda result: result.posterior.inclusion,
+    ),
+    _RESIDUALS,
+]
+SAMS = [
     Plot(
         "raster",
-        ("sams",),
         raster.draw_raster,
         "Each row is a well-fitting model that has more terms than it needs. An active term makes "
         "a solid stripe of one colour; scattered specks are noise. If there are few candidates, "
@@ -40,7 +59,6 @@ _PLOTS = [
     ),
     Plot(
         "clustered_raster",
-        ("sams",),
         raster.draw_clustered_raster,
         "The same models, with like ones together. Stripes that run through every cluster are "
         "safe; clusters with different stripes are rival explanations.",
@@ -48,86 +66,73 @@ _PLOTS = [
     ),
     Plot(
         "link",
-        ("sams",),
         link.draw_link,
         "Large points are frequent terms, and thick lines are frequent pairs. One heavy web is a "
         "clear answer; separate webs are rivals.",
         _has_good_models,
     ),
-    Plot(
-        "models",
-        _SEARCHES,
-        bars.draw_models,
-        "Each column is a model. A term with a dot in every column holds whichever rival is right.",
-        lambda result: result.models,
-    ),
-    Plot(
-        "p_values",
-        ("fdr",),
-        p_values.draw_p_values,
-        "Variables are selected up to the last point under the line. Points just above it may be "
-        "weak effects that more runs would show.",
-    ),
+    *SEARCH,
+]
+GREEDY = [
     Plot(
         "path",
-        _PATHS,
         fit.draw_path,
         "Each step adds or drops terms. A flat stretch means that its models are about as good.",
         lambda result: result.steps,
     ),
     Plot(
         "importance",
-        _SEARCHES,
-        bars.draw_inclusion,
-        "Each bar sums the probabilities of all the models that hold the term.",
-        lambda result: result.posterior.inclusion,
-    ),
-    Plot(
-        "importance",
-        ("fdr",),
-        bars.draw_evidence,
-        "A q-value is the lowest false discovery rate that selects the variable. It measures how "
-        "sure an effect is, not how large.",
-    ),
-    Plot(
-        "importance",
-        ("cart",),
-        bars.draw_tree_importance,
-        "What each variable adds to the tree, also as a stand-in for another. The best scores 100.",
-    ),
-    Plot(
-        "importance",
-        _PATHS,
         bars.draw_coefficients,
         "With every factor coded from −1 to 1, the coefficients can be compared.",
         lambda result: result.fit.coded_coefficients,
     ),
+    _RESIDUALS,
+]
+FDR = [
+    Plot(
+        "p_values",
+        p_values.draw_p_values,
+        "Variables are selected up to the last point under the line. Points just above it may be "
+        "weak effects that more runs would show.",
+    ),
+    Plot(
+        "importance",
+        bars.draw_evidence,
+        "A q-value is the lowest false discovery rate that selects the variable. It measures how "
+        "sure an effect is, not how large.",
+    ),
+    _RESIDUALS,
+]
+CART = [
+    Plot(
+        "importance",
+        bars.draw_tree_importance,
+        "What each variable adds to the tree, also as a stand-in for another. The best scores 100.",
+    ),
+    _RESIDUALS,
+]
+EVALUATION = [
     Plot(
         "relative_error",
-        ("evaluate",),
         bars.draw_relative_error,
         "Further left is better. A good subset does as well as all variables, and much better "
         "than a random one.",
     ),
-    Plot(
-        "residuals",
-        (*_SEARCHES, *_PATHS, "fdr", "cart"),
-        fit.draw_residuals,
-        "Residuals should show no pattern. A bend suggests a missing term, a funnel suggests "
-        "taking logarithms, and a drift over the rows suggests a change during the experiment.",
-    ),
 ]
 
 
-def available_plots(result: AnyResult) -> dict[str, Plot]:
-    return {p.kind: p for p in _PLOTS if result.method in p.methods and p.has_data(result)}
+def available_plots(result: SingleResult) -> dict[str, Plot]:
+    plots: list[Plot] = resolve_name(result.settings.method.plots)
+    return {plot.kind: plot for plot in plots if plot.has_data(result)}
 
 
-def plot_kinds(result: AnyResult) -> list[str]:
+def plot_kinds(result: SingleResult) -> list[str]:
     return list(available_plots(result))
 
 
-def render_plot(result: AnyResult, kind: str, format: Format) -> bytes:
+def render_plot(result: AnyResult, kind: str, format: Format, response: str | None = None) -> bytes:
+    """`response` picks one of several. Default: the first."""
+    result = result_for(result, response)
     plots = available_plots(result)
     if kind not in plots:
         raise InputError(
@@ -138,7 +143,7 @@ def render_plot(result: AnyResult, kind: str, format: Format) -> bytes:
     return render(partial(plots[kind].draw, result), format, _users_text(result))
 
 
-def _users_text(result: AnyResult) -> str:
+def _users_text(result: SingleResult) -> str:
     if result.method == "evaluate":
         return result.response + "".join(subset.name for subset in result.subsets)
     return "".join([*(column.name for column in result.columns), *result.fit.coded_coefficients])

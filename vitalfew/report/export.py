@@ -3,27 +3,19 @@
 import csv
 import io
 
-from vitalfew.schema.base import Result
-from vitalfew.schema.search import ExhaustiveResult, RankedModel, SamsModel, SamsResult
+from vitalfew.schema.base import Presentable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def result_csv(result: Result) -> str:
+def result_csv(result: Presentable) -> str:
     """Text is quoted, so it stays one cell even where a spreadsheet splits at semicolons."""
     records = result.records()
-    header = list(records[0]) if records else _header_without_rows(result)
+    header = result.record_fields()
     output = io.StringIO()
     writer = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(map(_inert, row) for row in [header, *(r.values() for r in records)])
     return output.getvalue()
-
-
-def _header_without_rows(result: Result) -> list[str]:
-    """Only a list of models, or a greedy method's list of terms, can be empty."""
-    if isinstance(result, SamsResult | ExhaustiveResult):
-        return ["rank", *(SamsModel if result.method == "sams" else RankedModel).model_fields]
-    return ["term", "coded_coefficient"]
 
 
 def _inert(cell: object) -> object:

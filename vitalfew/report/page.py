@@ -10,32 +10,26 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from vitalfew.errors import percent
 from vitalfew.plots.catalog import available_plots, render_plot
 from vitalfew.report.verdict import verdict_sentences
-from vitalfew.schema.analysis import AnyResult
-
-METHOD_NAMES = {
-    "sams": "Simulated annealing model search",
-    "exhaustive": "Exhaustive search",
-    "stepwise": "Stepwise selection",
-    "lars": "Least angle regression",
-    "fdr": "False discovery rate screening",
-    "cart": "Regression tree importance",
-    "evaluate": "Check of a selection",
-}
+from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 
 
 def render_report(result: AnyResult) -> str:
+    return _template().render(sections=list(map(_section, single_results(result))))
+
+
+def _section(result: SingleResult) -> dict[str, Any]:
     figures = [
         {"kind": kind, "reading": plot.reading, "svg": _encoded(render_plot(result, kind, "svg"))}
         for kind, plot in available_plots(result).items()
     ]
-    return _template().render(
-        result=result,
-        method=METHOD_NAMES[result.method],
-        sentences=verdict_sentences(result),
-        figures=figures,
-        fates=_fates(result),
-        settings=result.settings.model_dump(mode="json", exclude_none=True),
-    )
+    return {
+        "result": result,
+        "method": result.settings.method.title,
+        "sentences": verdict_sentences(result),
+        "figures": figures,
+        "fates": _fates(result),
+        "settings": result.settings.model_dump(mode="json", exclude_none=True),
+    }
 
 
 @cache
@@ -59,7 +53,7 @@ def _number(value: float | None, form: str = ".4g") -> str:
     return "–" if value is None else format(value, form).replace("-", "−")
 
 
-def _fates(result: AnyResult) -> dict[Any, list[str]]:
+def _fates(result: SingleResult) -> dict[Any, list[str]]:
     """The names of the columns that were dropped or changed, by role and reason."""
     fates = defaultdict(list)
     for column in result.columns:

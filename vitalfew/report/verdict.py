@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
 from vitalfew.errors import percent
-from vitalfew.schema.analysis import AnyResult
+from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 from vitalfew.schema.evaluation import EvaluateResult
 from vitalfew.schema.greedy import LarsResult, StepwiseResult
 from vitalfew.schema.screening import CartResult, FdrResult
@@ -15,25 +16,16 @@ _MOST_NAMED = 8
 
 
 def verdict(result: AnyResult) -> str:
-    return " ".join(verdict_sentences(result))
+    return "\n".join(" ".join(verdict_sentences(each)) for each in single_results(result))
 
 
-def verdict_sentences(result: AnyResult) -> list[str]:
+def verdict_sentences(result: SingleResult) -> list[str]:
     """The answer comes first."""
-    match result:
-        case SamsResult() | ExhaustiveResult():
-            return _search(result)
-        case FdrResult():
-            return _fdr(result)
-        case CartResult():
-            return _cart(result)
-        case StepwiseResult() | LarsResult():
-            return _greedy(result)
-        case EvaluateResult():
-            return _evaluation(result)
+    sentences: list[str] = resolve_name(result.settings.method.verdict)(result)
+    return sentences
 
 
-def _search(result: SamsResult | ExhaustiveResult) -> list[str]:
+def search(result: SamsResult | ExhaustiveResult) -> list[str]:
     others = [model for model in result.models if not _is_selected(model, result)]
     rival = max(others, key=lambda model: model.probability, default=None)
     nothing = result.posterior.nothing_active
@@ -72,7 +64,7 @@ def _is_selected(model: RankedModel, result: SamsResult | ExhaustiveResult) -> b
     )
 
 
-def _fdr(result: FdrResult) -> list[str]:
+def fdr(result: FdrResult) -> list[str]:
     rate, total = f"{100 * result.settings.alpha:g}%", len(result.variables)
     ranked = sorted(result.variables, key=lambda variable: variable.p_value)
     chosen = [variable.name for variable in ranked if variable.selected]
@@ -105,7 +97,7 @@ def _fdr(result: FdrResult) -> list[str]:
     return sentences
 
 
-def _cart(result: CartResult) -> list[str]:
+def cart(result: CartResult) -> list[str]:
     ranked = sorted(result.variables, key=lambda variable: -variable.importance)
     chosen = [variable.name for variable in ranked if variable.selected]
     named = (
@@ -119,7 +111,7 @@ def _cart(result: CartResult) -> list[str]:
     ]
 
 
-def _greedy(result: StepwiseResult | LarsResult) -> list[str]:
+def greedy(result: StepwiseResult | LarsResult) -> list[str]:
     method = "stepwise selection" if result.method == "stepwise" else "least angle regression"
     kept = _and(result.selected) + _r2(result) if result.selected else "no term"
     return [
@@ -130,7 +122,7 @@ def _greedy(result: StepwiseResult | LarsResult) -> list[str]:
     ]
 
 
-def _evaluation(result: EvaluateResult) -> list[str]:
+def evaluation(result: EvaluateResult) -> list[str]:
     def score(r2: float | None) -> str:
         return "no R², as the response is constant there" if r2 is None else f"R² = {r2:.3f}"
 

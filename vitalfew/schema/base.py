@@ -1,8 +1,10 @@
 """What all method settings and all results have in common."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
 
 def _only_numbers(value: object) -> object:
@@ -16,6 +18,23 @@ def _only_numbers(value: object) -> object:
 Numeric = BeforeValidator(_only_numbers)
 Count = Annotated[int, Field(ge=1, le=2**31 - 1), Numeric]
 Proportion = Annotated[float, Field(gt=0, lt=1), Numeric]
+Scale = Literal["identity", "log", "sqrt", "reciprocal", "logit"]
+
+
+def _count_of(value: object) -> str:
+    return "many" if isinstance(value, list | tuple) else "one"
+
+
+# Tagged, so that a mistake gets one message and not one for each form.
+OneOrMore = Annotated[
+    Annotated[str, Tag("one")]
+    | Annotated[list[str], Field(min_length=1, max_length=100), Tag("many")],
+    Discriminator(_count_of),
+]
+
+
+def as_list(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []
 
 
 class Spec(BaseModel):
@@ -26,9 +45,39 @@ class Spec(BaseModel):
     )
 
 
+@dataclass(frozen=True)
+class Method:
+    """All that the interfaces need of a method.
+
+    Code is named as `module:name`, and not imported, to keep numba and matplotlib out of clients.
+    """
+
+    title: str
+    plan: str
+    """Its `Plan` class."""
+    verdict: str
+    """A function from its result to sentences, the answer first."""
+    plots: str
+    """A list of `Plot`."""
+    warm_up: Sequence[Mapping[str, Any]] = ({},)
+    """Settings that between them run all its kernels."""
+
+
 class MethodSpec(Spec):
-    plan: ClassVar[str]
-    """`module:Class` of the method's Plan: named, not imported, to keep numba out of clients."""
+    method: ClassVar[Method]
+
+    name: str
+
+
+def _named(value: object) -> object:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def bare_name_or(specs: Any) -> BeforeValidator:
+    """Lets a method's name stand for the method with its defaults."""
+    names = tuple(spec.model_fields["name"].default for spec in get_args(specs))
+    spellings = Annotated[specs, Field(discriminator="name")] | Literal[names] | None  # type: ignore[valid-type]
+    return BeforeValidator(_named, json_schema_input_type=spellings)
 
 
 class Report(BaseModel):
@@ -56,7 +105,7 @@ class Rows(Report):
 
 class ColumnFate(Report):
     name: str
-    role: Literal["response", "predictor", "dropped"]
+    role: Literal["response", "predictor", "random_effect", "weights", "dropped"]
     reason: str | None = None
     """Why the column was dropped, or anything else that was done to it."""
 
@@ -77,17 +126,25 @@ class Fit(Report):
     residuals: list[float]
 
 
-class Result(Report):
+class Presentable(Report):
+    """What every result offers to people."""
+
+    def records(self) -> list[dict[str, Any]]:
+        """The result's main table, one flat record per row, for CSV and the command line."""
+        raise NotImplementedError
+
+    def record_fields(self) -> list[str]:
+        """That table's header. A method whose table can be empty gives its own."""
+        return list(self.records()[0])
+
+
+class Result(Presentable):
     response: str
     seed: int
     rows: Rows
     columns: list[ColumnFate]
     """What became of every column of the table."""
     notes: list[str] = Field(default_factory=list)
-
-    def records(self) -> list[dict[str, Any]]:
-        """The result's main table, one flat record per row, for CSV and the command line."""
-        raise NotImplementedError
 
 
 class Selection(Result):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vitalfew.schema.base import MethodSpec, Numeric, Report, Result, Spec
+from vitalfew.schema.base import Method, MethodSpec, Numeric, Report, Result, Spec
 from vitalfew.schema.metamodel import Metamodel
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.schema.selection import SelectionSpec
@@ -69,7 +69,13 @@ Subsets = Annotated[
 class EvaluateSpec(MethodSpec):
     """Fits a metamodel to each subset, to all variables and to a random subset, and scores it."""
 
-    plan = "vitalfew.evaluation.evaluate:EvaluatePlan"
+    method = Method(
+        title="Check of a selection",
+        plan="vitalfew.evaluation.evaluate:EvaluatePlan",
+        verdict="vitalfew.report.verdict:evaluation",
+        plots="vitalfew.plots.catalog:EVALUATION",
+        warm_up=[{"subsets": {"name": "stepwise"}, "folds": 2}],
+    )
 
     name: Literal["evaluate"] = "evaluate"
     subsets: Subsets = Field(default_factory=lambda: [Subset(method=FdrSpec())])

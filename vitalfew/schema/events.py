@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from vitalfew.schema.base import Report
+from vitalfew.schema.base import Report, Scale
 from vitalfew.schema.jobs import Job, Status
 
 
@@ -32,6 +32,9 @@ class AcceptedModel:
 
 class ModelsEvent(Numbered):
     type: Literal["models"]
+    response: str | None = None
+    scale: Scale = "identity"
+    """The scale of the response on which each `rss` is."""
     chain: int
     step: int
     """Position of the first model in its chain, from 0."""
@@ -39,9 +42,10 @@ class ModelsEvent(Numbered):
 
 
 class SummaryEvent(Numbered):
-    """Statistics of all the models before it in the stream."""
+    """Statistics of all the models of one response that come before it in the stream."""
 
     type: Literal["summary"]
+    response: str | None = None
     n_models: int
     models_per_chain: list[int]
     best_rss: float

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
+from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report, Selection
 from vitalfew.schema.terms import TermSettings, TermsSetting
 
 Penalty = Annotated[float, Field(ge=0, le=1e6), Numeric] | Literal["aic", "bic"]
@@ -45,11 +45,19 @@ class GreedyResult(Selection):
             for term, coefficient in self.fit.coded_coefficients.items()
         ]
 
+    def record_fields(self) -> list[str]:
+        return ["term", "coded_coefficient"]
+
 
 class StepwiseSpec(GreedySpec):
     """Adds and drops one term at a time."""
 
-    plan = "vitalfew.search.greedy.stepwise:StepwisePlan"
+    method = Method(
+        title="Stepwise selection",
+        plan="vitalfew.search.greedy.stepwise:StepwisePlan",
+        verdict="vitalfew.report.verdict:greedy",
+        plots="vitalfew.plots.catalog:GREEDY",
+    )
 
     name: Literal["stepwise"] = "stepwise"
     variant: Literal["forward_backward", "hamada_wu"] = "forward_backward"
@@ -67,7 +75,12 @@ class StepwiseResult(GreedyResult):
 class LarsSpec(GreedySpec):
     """Least angle regression over groups of terms that keep to the heredity rule."""
 
-    plan = "vitalfew.search.greedy.lars:LarsPlan"
+    method = Method(
+        title="Least angle regression",
+        plan="vitalfew.search.greedy.lars:LarsPlan",
+        verdict="vitalfew.report.verdict:greedy",
+        plots="vitalfew.plots.catalog:GREEDY",
+    )
 
     name: Literal["lars"] = "lars"
 

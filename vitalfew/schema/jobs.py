@@ -95,7 +95,7 @@ class JobSummary(Report):
     progress: float = 0
     """From 0 to 1."""
     method: str
-    response: str
+    response: str | list[str]
     dataset: str | None
     metadata: dict[str, Any]
     created_at: datetime

@@ -4,13 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
+from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report, Selection
 
 
 class FdrSpec(MethodSpec):
     """Tests each variable, and selects so that false discoveries stay at a stated rate."""
 
-    plan = "vitalfew.screening.fdr.plan:FdrPlan"
+    method = Method(
+        title="False discovery rate screening",
+        plan="vitalfew.screening.fdr.plan:FdrPlan",
+        verdict="vitalfew.report.verdict:fdr",
+        plots="vitalfew.plots.catalog:FDR",
+        warm_up=[{}, {"test": "inverse"}],
+    )
 
     name: Literal["fdr"] = "fdr"
     test: Literal["conditional", "inverse", "response_split", "tree_groups", "coefficients"] = (
@@ -71,7 +77,12 @@ class FdrResult(Selection):
 class CartSpec(MethodSpec):
     """Scores variables by what they contribute to a regression tree. Promises no error rate."""
 
-    plan = "vitalfew.screening.trees.cart:CartPlan"
+    method = Method(
+        title="Regression tree importance",
+        plan="vitalfew.screening.trees.cart:CartPlan",
+        verdict="vitalfew.report.verdict:cart",
+        plots="vitalfew.plots.catalog:CART",
+    )
 
     name: Literal["cart"] = "cart"
     threshold: Annotated[float, Field(ge=0, lt=100), Numeric] = 0.0

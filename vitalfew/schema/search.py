@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from vitalfew.schema.base import Count, MethodSpec, Numeric, Proportion, Report, Selection
+from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report, Selection
 from vitalfew.schema.terms import TermSettings
 
 LARGEST_MODEL = 100
@@ -21,7 +21,13 @@ class SearchSettings(TermSettings):
 class SamsSpec(SearchSettings, MethodSpec):
     """Simulated annealing model search (Wolters and Bingham)."""
 
-    plan = "vitalfew.search.sams.plan:SamsPlan"
+    method = Method(
+        title="Simulated annealing model search",
+        plan="vitalfew.search.sams.plan:SamsPlan",
+        verdict="vitalfew.report.verdict:search",
+        plots="vitalfew.plots.catalog:SAMS",
+        warm_up=[{}, {"terms": "factorial", "heredity": "none", "criterion": "entropy"}],
+    )
 
     name: Literal["sams"] = "sams"
     criterion: Literal["posterior", "entropy"] = "posterior"
@@ -47,7 +53,12 @@ class SamsSpec(SearchSettings, MethodSpec):
 class ExhaustiveSpec(SearchSettings, MethodSpec):
     """Fits every model that heredity allows, up to `max_size` terms."""
 
-    plan = "vitalfew.search.exhaustive.plan:ExhaustivePlan"
+    method = Method(
+        title="Exhaustive search",
+        plan="vitalfew.search.exhaustive.plan:ExhaustivePlan",
+        verdict="vitalfew.report.verdict:search",
+        plots="vitalfew.plots.catalog:SEARCH",
+    )
 
     name: Literal["exhaustive"] = "exhaustive"
     criterion: Literal["posterior", "aicc", "bic", "rss"] = "posterior"
@@ -133,6 +144,9 @@ class SamsResult(SearchResult):
     def records(self) -> list[dict[str, Any]]:
         return [_record(rank, model) for rank, model in enumerate(self.models, 1)]
 
+    def record_fields(self) -> list[str]:
+        return ["rank", *SamsModel.model_fields]
+
 
 class ExhaustiveResult(SearchResult):
     method: Literal["exhaustive"] = "exhaustive"
@@ -144,6 +158,9 @@ class ExhaustiveResult(SearchResult):
 
     def records(self) -> list[dict[str, Any]]:
         return [_record(rank, model) for rank, model in enumerate(self.models, 1)]
+
+    def record_fields(self) -> list[str]:
+        return ["rank", *RankedModel.model_fields]
 
 
 def _record(rank: int, model: RankedModel) -> dict[str, Any]:

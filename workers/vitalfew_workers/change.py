@@ -79,7 +79,7 @@ class Change:
             release_table(writes, digest, keys.job(job.id))
         for dataset_id in job.datasets:
             writes.srem(keys.dataset_jobs(dataset_id), job.id)
-        writes.unlink(keys.term_counts(job.id))
+        writes.unlink(keys.tallies(job.id), keys.outcomes(job.id))
         writes.srem(keys.tenant_unfinished_jobs(job.tenant), job.id)
         writes.decrby(keys.RESERVED_BYTES, job.reserved_bytes)
         writes.zadd(keys.FINISHED_JOBS, {job.id: job.finished_at.timestamp()})

@@ -8,12 +8,10 @@ from rq import get_current_job
 
 from vitalfew.analysis import plan_analysis
 from vitalfew.errors import InputError
-from vitalfew.plan import ChainedPlan
-from vitalfew_workers.chains import walk_chain
 from vitalfew_workers.errors import NotFound
-from vitalfew_workers.events import stored_batches
 from vitalfew_workers.jobs import fetch_order
 from vitalfew_workers.logs import log_crash
+from vitalfew_workers.parts import run_part
 from vitalfew_workers.store import REDIS_AWAY
 from vitalfew_workers.tables import fetch_table
 from vitalfew_workers.tickets import Ticket, TicketVoid
@@ -49,14 +47,9 @@ def _work_on(ticket: Ticket, short_only: bool) -> None:
     with Watchdog(ticket, order.limits.max_run_seconds, short_only) as watchdog:
         table, *validation = (fetch_table(ticket.store, digest) for digest in job.tables)
         plan = plan_analysis(table, order.analysis, next(iter(validation), None), order.limits)
-        if not isinstance(plan, ChainedPlan):
-            result = plan.run(watchdog)
-        elif walk_chain(ticket, plan, job, watchdog):
-            result = plan.merge(stored_batches(ticket.store, job.id), watchdog)
-        else:
-            return
-        result_json = to_json(result)
-        ticket.change(lambda change, _: change.succeed(result_json))
+        if result := run_part(ticket, plan, job, watchdog):
+            result_json = to_json(result)
+            ticket.change(lambda change, _: change.succeed(result_json))
 
 
 def _fail(ticket: Ticket, status: HTTPStatus, detail: str) -> None:

@@ -56,8 +56,14 @@ def events(job_id: str) -> str:
     return f"vitalfew:events:{job_id}"
 
 
-def term_counts(job_id: str) -> str:
-    return f"vitalfew:term-counts:{job_id}"
+def tallies(job_id: str) -> str:
+    """Hash: a response, to the least RSS of its streamed models and how many hold each term."""
+    return f"vitalfew:tallies:{job_id}"
+
+
+def outcomes(job_id: str) -> str:
+    """Hash: the number of a part that has ended, to its outcome."""
+    return f"vitalfew:outcomes:{job_id}"
 
 
 def lease(ticket: str) -> str:

@@ -22,12 +22,13 @@ class Order(BaseModel):
 
 
 class Part(BaseModel):
-    """What one worker does at a time: a chain, or the whole job."""
+    """What one worker does at a time: a chain, a fold, a response or the whole job."""
 
     ticket: str | None = None
     """The RQ job that may work on this part; writes under any other ticket are refused."""
     claimed: bool = False
     deaths: int = 0
+    progress: float = 0
     steps: int = 0
     """Models of this chain that the stream holds."""
 
@@ -45,7 +46,6 @@ class JobRecord(JobSummary):
     reserved_bytes: int
     parts: list[Part] = Field(default_factory=list)
     n_events: int = 0
-    best_rss: float | None = None
     run_seconds: float = 0
 
     def part_with(self, ticket: str) -> Part | None:

@@ -9,7 +9,7 @@ import orjson
 
 from vitalfew.analysis import plan_analysis
 from vitalfew.errors import LimitError
-from vitalfew.plan import ChainedPlan, Plan
+from vitalfew.plan import Plan
 from vitalfew.schema.analysis import parse
 from vitalfew.schema.jobs import JobRequest, metadata_json
 from vitalfew.tables.load import load_table, parse_json
@@ -46,16 +46,16 @@ def submit(settings: Settings, tenant: str, body: bytes, idempotency_key: str | 
     tables = [table for table, _ in sources]
     plan = plan_analysis(tables[0], request, next(iter(tables[1:]), None), settings.limits)
     _check_run_time(plan, settings)
-    chain_lengths = plan.chain_lengths if isinstance(plan, ChainedPlan) else [0]
-    reserved = _BYTES_PER_MODEL * sum(chain_lengths)
-    reserved += _BYTES_PER_COLUMN_OF_RESULT * len(tables[0].names)
+    n_models, short = sum(part.n_models for part in plan.parts), plan.seconds < SHORT_SECONDS
+    reserved = _BYTES_PER_MODEL * n_models
+    reserved += _BYTES_PER_COLUMN_OF_RESULT * len(tables[0].names) * len(request.responses)
     inline_bytes = sum(table.values.nbytes for table, stored in sources if stored is None)
     ensure_room(store, reserved + inline_bytes, settings.max_store_bytes)
 
     references = [stored or stage_table(store, table, tenant) for table, stored in sources]
     draft = JobRecord(
         id=job_id,
-        method=request.method.name,
+        method=plan.spec.name,
         response=request.response,
         dataset=request.dataset,
         metadata=request.metadata,
@@ -64,9 +64,10 @@ def submit(settings: Settings, tenant: str, body: bytes, idempotency_key: str | 
         fingerprint=fingerprint,
         tables=[reference.digest for reference in references],
         datasets=[dataset_id for dataset_id, _ in named if dataset_id],
-        lane="short" if plan.seconds < SHORT_SECONDS else "long",
+        lane="short" if short else "long",
         reserved_bytes=reserved,
-        parts=[Part() for _ in chain_lengths],
+        # A short job is not worth sharing out, but each chain has its own place in the stream.
+        parts=[Part()] if short and not n_models else [Part() for _ in plan.parts],
     )
     order = Order(analysis=request, limits=settings.limits)
     try:

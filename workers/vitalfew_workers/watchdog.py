@@ -37,9 +37,12 @@ class Watchdog(Reporter):
         self._ended.set()
         self._thread.join()
 
-    def progress(self, fraction: float) -> None:
+    def check(self) -> None:
         if self._void:
             raise TicketVoid
+
+    def progress(self, fraction: float) -> None:
+        self.check()
         self._fraction = min(float(fraction), 0.999)
 
     def _watch(self, worker_pid: int) -> None:

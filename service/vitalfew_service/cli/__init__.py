@@ -75,18 +75,26 @@ def worker(**options: object) -> None:
 
 @main.command(context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="FILE [--SETTING VALUE]...")
-@click.option("--response", required=True, metavar="COLUMN", help="The column to explain.")
+@click.option(
+    "--response",
+    required=True,
+    multiple=True,
+    metavar="COLUMN",
+    help="The column to explain. Repeat it for several.",
+)
 @click.option(
     "--method",
-    required=True,
     metavar="NAME|JSON",
     help="sams, exhaustive, stepwise or lars for a designed experiment; fdr or cart for many "
-    "variables; evaluate to check a selection.",
+    "variables; evaluate to check a selection.  [default: sams or fdr, by the design]",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--predictors", multiple=True, metavar="A,B", help="Use only these columns.")
 @click.option("--ignore", multiple=True, metavar="A,B", help="Leave these columns out.")
 @click.option("--categorical", multiple=True, metavar="A,B", help="Their numbers are labels.")
+@click.option("--random-effects", multiple=True, metavar="A,B", help="Labels of plots, days...")
+@click.option("--weights", metavar="COLUMN", help="Each row's relative precision.")
+@click.option("--scale", default="auto", help="identity, log, sqrt, reciprocal or logit.")
 @click.option("--validation", type=_FILE, help="Validation data for evaluate.")
 @click.option("--url", envvar="VITALFEW_URL", help="Run on this service, with VITALFEW_API_KEY.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")

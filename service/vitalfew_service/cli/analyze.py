@@ -16,9 +16,11 @@ from vitalfew_service.cli.terminal import ShowProgress, print_result, progress_b
 def run_analyze(
     *,
     words: Sequence[str],
-    response: str,
-    method: str,
+    response: Sequence[str],
+    method: str | None,
     seed: int,
+    weights: str | None,
+    scale: str,
     validation: Path | None,
     url: str | None,
     as_json: bool,
@@ -31,7 +33,9 @@ def run_analyze(
     if report and not report.parent.is_dir():
         raise InputError(f"There is no folder {report.parent} for the report.")
     request = {role: split_names(names) for role, names in roles.items() if names}
-    fields = {"response": response, "method": settings, "seed": seed, **request}
+    responses = list(response) if response[1:] else response[0]
+    fields = {"response": responses, "method": settings, "seed": seed, **request}
+    fields |= {"weights": weights, "scale": scale}
     files = {"data": file} | ({"validation": validation} if validation else {})
     if report and report.exists() and any(map(report.samefile, files.values())):
         raise InputError(f"The report would overwrite the data in {report}. Name another file.")

@@ -13,11 +13,13 @@ from vitalfew.schema.tables import ReadOptions
 _LIST_OPTIONS, _TEXT_OPTIONS = ("text", "missing"), ("sheet", "encoding")
 
 
-def read_arguments(words: Sequence[str], method: str) -> tuple[Path, ReadOptions, dict[str, Any]]:
+def read_arguments(
+    words: Sequence[str], method: str | None
+) -> tuple[Path, ReadOptions, dict[str, Any] | None]:
     """The file, how to read it, and the method with its settings."""
     files: list[str] = []
     reading: dict[str, Any] = {}
-    settings = _value(method) if method.lstrip().startswith("{") else {"name": method}
+    settings = _value(method) if method and method.lstrip().startswith("{") else {"name": method}
     remaining = iter(words)
     for word in remaining:
         if not word.startswith("--"):
@@ -35,7 +37,9 @@ def read_arguments(words: Sequence[str], method: str) -> tuple[Path, ReadOptions
             settings[name] = _value(text)
     if len(files) != 1:
         raise InputError(f"Name one file to analyze. Found: {listed(files) or 'none'}.")
-    return Path(files[0]), parse(ReadOptions, reading), settings
+    if method is None and (given := list(settings)[1:]):
+        raise InputError(f"{listed(given)} is no option, unless of a method: give --method too.")
+    return Path(files[0]), parse(ReadOptions, reading), None if method is None else settings
 
 
 def split_names(options: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from vitalfew.errors import listed
 from vitalfew.report.verdict import verdict
-from vitalfew.schema.analysis import AnyResult
+from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 
 ShowProgress = Callable[[float], None]
 
@@ -31,6 +31,11 @@ def progress_bar() -> Iterator[ShowProgress]:
 
 def print_result(result: AnyResult) -> None:
     console = Console(width=None if sys.stdout.isatty() else 140)
+    for each in single_results(result):
+        _print_one(console, each)
+
+
+def _print_one(console: Console, result: SingleResult) -> None:
     console.print(_plain(verdict(result)), style="bold", soft_wrap=True)
     if records := result.records():
         table = Table(box=box.SIMPLE_HEAD)
@@ -48,7 +53,7 @@ def print_result(result: AnyResult) -> None:
         console.print(_plain(line), soft_wrap=True)
 
 
-def _account(result: AnyResult) -> Iterator[str]:
+def _account(result: SingleResult) -> Iterator[str]:
     yield f"Used {result.rows.used:,} of {result.rows.total:,} rows."
     for gone in result.rows.dropped:
         yield f"Dropped rows ({gone.reason}): {listed(gone.rows)}."

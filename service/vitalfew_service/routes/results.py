@@ -36,12 +36,14 @@ async def get_result(
     response_class=Response,
     responses={200: {"content": {media_type: {} for media_type in _IMAGE_TYPES.values()}}},
 )
-async def get_plot(caller: Caller, id: str, kind: str, format: Literal["svg", "png"]) -> Response:
+async def get_plot(
+    caller: Caller, id: str, kind: str, format: Literal["svg", "png"], response: str | None = None
+) -> Response:
     """One picture, such as `raster`, `clustered_raster`, `link`, `p_values` or `residuals`.
 
     Asking for a kind that the job's method does not have gives the list of those it has.
     """
-    image = await offload(job_plot, caller.settings, caller.tenant, id, kind, format)
+    image = await offload(job_plot, caller.settings, caller.tenant, id, kind, format, response)
     return Response(image, headers=_INERT, media_type=_IMAGE_TYPES[format])
 
 

@@ -80,7 +80,7 @@ function roles() {
 
 async function showSettings() {
   const { schemas } = (await openapi).components;
-  const reference = schemas.JobRequest.properties.method.discriminator.mapping[$("method").value];
+  const reference = schemas.JobRequest.properties.method.anyOf[0].discriminator.mapping[$("method").value];
   const { name, ...settings } = schemas[reference.split("/").pop()].properties;
   $("settings").replaceChildren(...Object.entries(settings).map((entry) => field(...entry)));
 }

@@ -63,7 +63,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
 
     def stepper(self, reporter: Reporter, share_alpha: bool = True) -> Stepper:
         """With `share_alpha`, the level of each F-test is divided among the candidates."""
-        space = Candidates(self.coding, self.heredity, lambda: reporter.progress(0))
+        space = Candidates(self.coding, self.heredity, reporter.check)
         always = Model(space, space.forced).fit.size
         if self.spec.penalty is None:
             rivals = len(space.blocks) - len(space.forced) if share_alpha else 1

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids, Ints
-from vitalfew.plan import WALK_SHARE, ModelBatch, Reporter
+from vitalfew.plan import Reporter
 from vitalfew.schema.search import SamsSpec
 from vitalfew.search.exhaustive.census import take_census
 from vitalfew.search.posterior.counting import ModelCounter
@@ -30,13 +31,13 @@ class Extraction:
         space: Space,
         spec: SamsSpec,
         max_size: int,
-        batches: Sequence[ModelBatch],
+        chains: Sequence[Any],
         reporter: Reporter,
     ) -> None:
         self.space, self.spec, self.max_size = space, spec, max_size
-        self.pause: Callable[[], None] = lambda: reporter.progress(WALK_SHARE)
+        self.pause: Callable[[], None] = reporter.check
         self.notes: list[str] = []
-        self.good = good_set(space, batches, spec.n_good, self.pause)
+        self.good = good_set(space, chains, spec.n_good)
         self._found = occurrences(self.good.models, space.n_terms)
         self._counter = ModelCounter(space.heredity)
         self._entropy = Entropy(self._found, self._counter, self.good.models.shape[1], self.pause)

@@ -1,12 +1,12 @@
 """The good set: the best distinct models that the chains visited."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
-from vitalfew.plan import ModelBatch
 from vitalfew.schema.search import GoodModels, Raster, TermPair
 from vitalfew.search.posterior.probabilities import by_name
 from vitalfew.search.sams.clusters import cluster_models
@@ -29,36 +29,33 @@ class GoodSet:
     rss: Floats
 
 
-def good_set(
-    space: Space, batches: Sequence[ModelBatch], count: int | None, pause: Callable[[], None]
-) -> GoodSet:
-    most = count or _MOST_CONSIDERED
-    models, rss = batches[0].terms[:0], np.empty(0)
-    for group in _grouped(batches):
-        visits = np.concatenate([batch.rss for batch in group])
-        terms = np.concatenate([batch.terms for batch in group])
-        if len(rss) == most:
-            # With room for near ties, so that how the batches were cut decides none.
-            rows = np.flatnonzero(visits <= rss[-1] * (1 + 1e-8))
-            terms, visits = terms.take(rows, axis=0), visits[rows]
-        models, rss = np.concatenate([models, terms]), np.concatenate([rss, visits])
-        models, rss = _best_distinct(space, models, rss, most)
-        pause()
+Visits = tuple[Ids, Floats]
+"""Models, and their RSS."""
+
+
+def good_set(space: Space, chains: Sequence[Any], count: int | None) -> GoodSet:
+    """From each chain's `best_distinct`."""
+    found = [(np.asarray(models, np.int32), np.asarray(rss, float)) for models, rss in chains]
+    models, rss = best_distinct(space, found, count) if found[1:] else found[0]
     count = count or _natural_count(rss)
     return GoodSet(models[:count], np.sort(rss[:count]))
 
 
-def _grouped(batches: Sequence[ModelBatch]) -> Iterator[Sequence[ModelBatch]]:
-    """Groups that grow, since ever fewer visits beat the cutoff."""
-    start, visits, wanted = 0, 0, _VISITS_AT_ONCE
-    for end, batch in enumerate(batches, 1):
-        visits += len(batch.rss)
-        if visits >= wanted or end == len(batches):
-            yield batches[start:end]
-            start, visits, wanted = end, 0, min(2 * wanted, 10 * _VISITS_AT_ONCE)
+def best_distinct(space: Space, visits: Iterable[Visits], count: int | None) -> Visits:
+    """Best first. They are sorted out as they come, so that a long walk needs little memory."""
+    most, waiting, n_waiting, cutoff = count or _MOST_CONSIDERED, [], 0, np.inf
+    for models, rss in visits:
+        # With room for near ties, so that how the visits were cut decides none.
+        rows = np.flatnonzero(rss <= cutoff * (1 + 1e-8))
+        waiting.append((models.take(rows, axis=0), rss[rows]))
+        if (n_waiting := n_waiting + len(rows)) >= _VISITS_AT_ONCE:
+            waiting, n_waiting = [_sorted_out(space, waiting, most)], 0
+            cutoff = waiting[0][1][-1] if len(waiting[0][1]) == most else np.inf
+    return _sorted_out(space, waiting, most)
 
 
-def _best_distinct(space: Space, models: Ids, rss: Floats, most: int) -> tuple[Ids, Floats]:
+def _sorted_out(space: Space, visits: list[Visits], most: int) -> Visits:
+    models, rss = map(np.concatenate, zip(*visits, strict=True))
     keys = space.keys(models)
     by_key = np.argsort(keys)
     keys = keys[by_key]

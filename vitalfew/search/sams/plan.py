@@ -1,19 +1,20 @@
 """Simulated annealing model search: visit many good oversized models, then see what they share."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from vitalfew.arrays import Ids
+from vitalfew.arrays import Floats, Ids
 from vitalfew.errors import InputError, LimitError
-from vitalfew.plan import ChainedPlan, ModelBatch, Reporter, Task
+from vitalfew.plan import ModelBatch, Part, Reporter, SplitPlan, Task
 from vitalfew.schema.search import LARGEST_MODEL, SamsModel, SamsResult, SamsSpec
 from vitalfew.search.cholesky import new_factor
 from vitalfew.search.draws import new_stream
 from vitalfew.search.report import model_records, selection_fields
 from vitalfew.search.sams.anneal import Schedule, anneal, new_chain
 from vitalfew.search.sams.extraction import Extraction
-from vitalfew.search.sams.good_set import describe
+from vitalfew.search.sams.good_set import best_distinct, describe
 from vitalfew.search.sizes import default_max_size, example_models, pilot_size, refuse_too_large
 from vitalfew.search.space import Space
 
@@ -22,7 +23,9 @@ _FIRST_BATCH, _FULL_BATCH = 250, 5000
 _STEP_SECONDS = 0.05
 
 
-class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
+class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
+    parts_share = 0.9
+
     def __init__(self, task: Task, spec: SamsSpec) -> None:
         _check_effort(task, spec)
         self.space = Space(task, spec)
@@ -45,13 +48,23 @@ class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
         return self.space.setup_seconds + self._walk_seconds + exploring + 0.005
 
     @property
-    def chain_lengths(self) -> Sequence[int]:
+    def parts(self) -> Sequence[Part]:
         each, extra = divmod(self.spec.n_models, self.chains)
-        return [each + (chain < extra) for chain in range(self.chains)]
+        response = self.task.sample.response
+        return [Part(response, each + (chain < extra)) for chain in range(self.chains)]
 
-    @property
-    def term_names(self) -> Sequence[str]:
-        return self.space.heredity.names
+    def run_part(self, index: int, reporter: Reporter) -> object:
+        """Walks one chain, and gives its best distinct models."""
+
+        def visits() -> Iterator[tuple[Ids, Floats]]:
+            for batch in self.walk(index):
+                if len(batch.rss):
+                    reporter.models(batch)
+                reporter.progress((batch.step + len(batch.rss)) / length)
+                yield batch.terms, batch.rss
+
+        length = self.parts[index].n_models
+        return best_distinct(self.space, visits(), self.spec.n_good)
 
     def walk(self, chain: int) -> Iterator[ModelBatch]:
         design, rules = self.space.design, self.space.heredity.rules
@@ -59,16 +72,23 @@ class SamsPlan(ChainedPlan[SamsSpec, SamsResult]):
         start_rss = self.space.rss(self.start[None])[0] / self.space.total
         state = new_chain(design, self.start, start_rss, new_stream(self.task.seed, chain))
         proposals = int(_STEP_SECONDS / self._proposal_seconds) + 1
-        step, length = 0, self.chain_lengths[chain]
+        step, length = 0, self.parts[chain].n_models
         while step < length:
             room = min(_FULL_BATCH if step else _FIRST_BATCH, length - step)
             models, rss = np.empty((room, self.model_size), np.int32), np.empty(room)
             count = anneal(design, factor, rules, self.schedule, state, proposals, models, rss)
-            yield ModelBatch(chain, step, models[:count], rss[:count] * self.space.total)
+            yield ModelBatch(
+                chain,
+                step,
+                models[:count],
+                rss[:count] * self.space.total,
+                self.space.heredity.names,
+                self.task.sample.response,
+            )
             step += count
 
-    def merge(self, batches: Sequence[ModelBatch], reporter: Reporter) -> SamsResult:
-        found = Extraction(self.space, self.spec, self.max_size, batches, reporter)
+    def merge(self, outcomes: Sequence[Any], reporter: Reporter) -> SamsResult:
+        found = Extraction(self.space, self.spec, self.max_size, outcomes, reporter)
         rows, nothing = found.ranking()
         records = model_records(found.beliefs, rows)
         frequencies, entropies = found.entropies(rows)

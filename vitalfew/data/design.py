@@ -1,0 +1,37 @@
+"""What a table shows of how its runs were planned."""
+
+import numpy as np
+
+from vitalfew.data.sample import Sample
+
+_MOST_LEVELS = 9
+_MOST_FACTORS = 150
+_ROWS_SEEN = 2000
+
+
+def is_designed(sample: Sample) -> bool:
+    """Whether most factors were set at a few levels, evenly and independently of each other.
+
+    Space-filling samples have many levels. Observed data are uneven. In one-at-a-time paths and
+    optimizers' histories, inputs are far more correlated than chance would make them.
+    """
+    if len(sample.names) > _MOST_FACTORS:
+        return False
+    x = sample.x[:, :: len(sample.y) // _ROWS_SEEN + 1]
+    n_rows = x.shape[1]
+    levels = [np.unique(column[~np.isnan(column)], return_counts=True)[1] for column in x]
+    few = [at for at, counts in enumerate(levels) if _are_few(counts, sample, at)]
+    if len(few) < 0.75 * len(x):
+        return False
+    imbalance = [np.abs(levels[at] - levels[at][::-1]).sum() / n_rows for at in few]
+    centred = np.nan_to_num(x[few] - np.nanmean(x[few], axis=1, keepdims=True))
+    units = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)
+    squares = (units @ units.T)[np.triu_indices(len(few), 1)] ** 2
+    # A squared correlation averages 1 / rows by chance. The median overlooks a few aliases.
+    independent = len(few) < 3 or np.median(squares) * n_rows < 1.5
+    return bool(independent and np.median(imbalance) < 0.2 + 2 / np.sqrt(n_rows))
+
+
+def _are_few(counts: np.ndarray, sample: Sample, variable: int) -> bool:
+    is_label = sample.names[variable] in sample.levels
+    return is_label or 1 < len(counts) <= min(_MOST_LEVELS, max(3, counts.sum() // 2))
