@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vitalfew.data.design import is_designed
-from vitalfew.data.sample import select_samples
+from vitalfew.data.empty_cells import settle_empty_cells
+from vitalfew.data.sample import Sample, select_samples
 from vitalfew.errors import InputError
 from vitalfew.limits import DEFAULT_LIMITS, Limits
+from vitalfew.model.candidates import variables_used
 from vitalfew.plan import SILENT, Plan, Reporter, Task, make_plan
 from vitalfew.responses import ResponsesPlan
 from vitalfew.schema.analysis import Analysis, AnyResult, parse
@@ -28,16 +30,15 @@ def plan_analysis(
     """Checks a request against its data. Raises InputError if it cannot work."""
     if validation is not None and not isinstance(analysis.method, EvaluateSpec):
         raise InputError("Only the method 'evaluate' uses validation data: leave it out.")
-    tasks = [
-        Task(each, analysis.seed, limits, validation) for each in select_samples(table, analysis)
-    ]
-    method = analysis.method or _suitable_method(tasks[0])
-    plans = [make_plan(task, method) for task in tasks]
+    samples = select_samples(table, analysis)
+    method = analysis.method or _suitable_method(samples[0])
+    settled = (settle_empty_cells(each, variables_used(each, method)) for each in samples)
+    plans = [make_plan(Task(each, analysis.seed, limits, validation), method) for each in settled]
     return plans[0] if isinstance(analysis.response, str) else ResponsesPlan(plans)
 
 
-def _suitable_method(task: Task) -> MethodSpec:
-    designed = task.sample.random_effects or is_designed(task.sample)
+def _suitable_method(sample: Sample) -> MethodSpec:
+    designed = sample.random_effects or is_designed(sample)
     return SamsSpec() if designed else FdrSpec()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -20,11 +20,7 @@ from vitalfew.analysis import plan_analysis
 from vitalfew.arrays import Flags, Floats
 from vitalfew.data.sample import FEWEST_ROWS
 from vitalfew.errors import InputError, listed
-from vitalfew.metamodels import predict
-from vitalfew.metamodels.equation import as_metamodel
-from vitalfew.plan import Plan
 from vitalfew.schema.analysis import Analysis, parse
-from vitalfew.search.sams.plan import SamsPlan
 from vitalfew.tables.load import load_table
 from vitalfew.tables.table import Table
 from vitalfew.threads import single_threaded_blas
@@ -48,8 +44,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     categorical: Sequence[str | int] | None
     random_state: RandomState
 
-    def _analyze(self, method: str, X: Any, y: Any) -> Plan[Any, Any]:
-        """Sets `result_`, and returns the plan that gave it."""
+    def _analyze(self, method: str, X: Any, y: Any) -> None:
+        """Sets `result_`."""
         table = self._table(X, reset=True)
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
@@ -68,9 +64,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         }
         data = replace(table, names=[*table.names, response], values=np.vstack([table.values, y]))
         with single_threaded_blas():
-            plan = plan_analysis(data, parse(Analysis, request))
-            self.result_: Any = plan.run()
-        return plan
+            self.result_: Any = plan_analysis(data, parse(Analysis, request)).run()
 
     def _table(self, X: Any, reset: bool) -> Table:
         """A data frame may hold text, and so may the array that a selector makes of one."""
@@ -223,13 +217,11 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         if _is_frame_without_columns(X):
             return self._fit_mean(X, y)
-        space = cast(SamsPlan, self._analyze("sams", X, y)).space
+        self._analyze("sams", X, y)
         self.terms_ = self.result_.selected
         self.support_ = self._support()
         self.coefficients_ = self.result_.fit.coefficients
         self.intercept_ = self.result_.fit.intercept
-        by_name = dict(zip(space.heredity.names, space.heredity.terms, strict=True))
-        self._equation = as_metamodel(space.sample, [by_name[name] for name in self.terms_])
         return self
 
     def _fit_mean(self, X: Any, y: Any) -> Self:
@@ -244,4 +236,4 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         check_is_fitted(self)
         if self.result_ is None:
             return np.full(len(X), self.intercept_)
-        return predict(self._equation, self._table(X, reset=False))
+        return np.array(self.result_.predict(self._table(X, reset=False)).values, np.float64)

@@ -117,9 +117,9 @@ def test_a_liberal_penalty_stops_short_of_saturation():
     assert 10 < len(result.selected) <= 18
 
 
-def test_empty_cells_cost_no_rows():
+def test_many_empty_cells_cost_no_rows():
     frame = mixed_table(0)
-    frame.loc[3, "g"] = frame.loc[5, "i"] = None
+    frame.loc[:14, "g"] = frame.loc[15:29, "i"] = None
     result = stepwise(frame)
     assert (result.selected, result.rows.used) == (stepwise(mixed_table(0)).selected, 60)
     assert [column.name for column in result.columns if column.reason] == ["g", "i"]

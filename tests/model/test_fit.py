@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from vitalfew import InputError
 from vitalfew.data.sample import select_samples
-from vitalfew.model.encoding import Coding
-from vitalfew.model.fit import fit_terms
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.fit import FittedModel
 from vitalfew.model.term import parse_term
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
@@ -17,7 +16,7 @@ def sample_of(data):
 def fit(data, *terms):
     sample = sample_of(data)
     positions = {name: index for index, name in enumerate(sample.names)}
-    return fit_terms(sample, [parse_term(term, positions) for term in terms])
+    return FittedModel(Encoding(sample), [parse_term(t, positions) for t in terms]).report()
 
 
 def predict(fitted, data):
@@ -57,8 +56,8 @@ def test_coded_and_natural_units():
 
 
 def test_a_square_within_a_product_is_the_quadratic_contrast():
-    coding = Coding(sample_of({"A": [0, 1, 2, 2], "B": [1, 1, 1, -1], "y": [1.0, 2, 4, 3]}))
-    assert 3 * coding.columns(((0, 2), (1, 1)))[0] == pytest.approx([1, -2, 1, -1])
+    encoding = Encoding(sample_of({"A": [0, 1, 2, 2], "B": [1, 1, 1, -1], "y": [1.0, 2, 4, 3]}))
+    assert 3 * encoding.columns(((0, 2), (1, 1)))[0] == pytest.approx([1, -2, 1, -1])
 
 
 def test_an_empty_cell_counts_as_its_columns_mean():
@@ -73,9 +72,10 @@ def test_no_terms_and_more_terms_than_rows():
     assert fit(data, "A", "B", "A:B", "A^2").r2 == pytest.approx(1)
 
 
-def test_units_that_overflow_are_refused():
-    with pytest.raises(InputError, match="rescale"):
-        fit({"A": [1e-200, 2e-200, 4e-200, 5e-200], "y": [1.0, 2, 6, 3]}, "A^2")
+def test_units_that_overflow_leave_only_the_coded_equation():
+    fitted = fit({"A": [1e-200, 2e-200, 4e-200, 5e-200], "y": [1.0, 2, 6, 3]}, "A^2")
+    assert (fitted.intercept, fitted.coefficients) == (None, None)
+    assert fitted.coded_coefficients == pytest.approx({"A^2": -8 / 3})
 
 
 def test_r2_survives_units_whose_squares_vanish():

@@ -4,7 +4,7 @@ import pytest
 from vitalfew import InputError, LimitError
 from vitalfew.data.sample import select_samples
 from vitalfew.limits import Limits
-from vitalfew.model.encoding import Coding
+from vitalfew.model.encoding import Encoding
 from vitalfew.model.heredity import read_heredity
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.terms import TermSettings
@@ -20,8 +20,8 @@ DATA = {
 
 
 def read(max_terms=1000, **settings):
-    coding = Coding(select_samples(load_table(DATA), Roles(response="y"))[0])
-    return read_heredity(coding, TermSettings(**settings), Limits(max_terms=max_terms))
+    encoding = Encoding(select_samples(load_table(DATA), Roles(response="y"))[0])
+    return read_heredity(encoding, TermSettings(**settings), Limits(max_terms=max_terms))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from vitalfew import InputError
+from vitalfew.data.empty_cells import settle_empty_cells
 from vitalfew.data.sample import select_samples
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
@@ -176,9 +177,14 @@ def test_ordinary_inputs_are_never_refused(n):
 def test_rows_lost_to_empty_cells_are_blamed_on_their_columns():
     data = named(np.random.default_rng(0).random((12, 3)), np.random.default_rng(1))
     data["x0"][0] = data["x2"][1:4] = np.nan
-    [gone] = sample(data).complete_rows().dropped_rows
+    [gone] = settle_empty_cells(sample(data)).dropped_rows
     assert (gone.reason, gone.rows) == ("empty in 'x2', 'x0'", [1, 2, 3, 4])
-    data["x2"][4] = np.nan
-    with pytest.raises(InputError, match=r"'x2', 'x0' would cost 5 of the 12 rows.*`ignore`"):
-        sample(data).complete_rows()
-    assert len(sample(data).complete_rows([0, 1]).y) == 11
+    assert len(settle_empty_cells(sample(data), {"x0", "x1"}).y) == 11
+    data["x2"][4:6] = np.nan
+    assert settle_empty_cells(sample(data)).dropped_rows[0].rows == [1]
+
+
+def test_a_parameter_that_a_setting_turns_off_costs_no_rows():
+    columns = {"on": [0, 0, *[1] * 10], "rate": [None, None, *range(10)], "y": np.arange(12.0) ** 2}
+    (runs,) = select_samples(load_table(columns), Roles(response="y", predictors=["on", "rate"]))
+    assert not settle_empty_cells(runs).dropped_rows

@@ -1,6 +1,7 @@
 """The response and predictors that an analysis works on, with an account of all the rest."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +10,8 @@ from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.roles import Assignment, assign_roles, no_predictor_error
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
-from vitalfew.schema.base import DroppedRows, Scale
+from vitalfew.schema.base import Scale
+from vitalfew.schema.result import DroppedRows
 from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
 
@@ -44,6 +46,21 @@ class Sample:
     """Of the columns that hold weights, random effects and other responses."""
     predictors_listed: bool = False
     """Whether the caller chose the predictors, so that none may be given another role."""
+    mixture: tuple[str, ...] = ()
+    """The predictors that a method treats as the components of a mixture."""
+    remarks: dict[str, str] = field(default_factory=dict)
+    """By column, what was done to it."""
+
+    @cached_property
+    def settings(self) -> Ints:
+        """A label for each row, from 0, which rows with identical predictors share."""
+        # A few columns nearly always tell the rows apart, which spares a pass over the table.
+        for n_columns in (16, len(self.x)):
+            rows = np.ascontiguousarray(np.nan_to_num(self.x[:n_columns].T + 0.0, nan=np.inf))
+            labels = np.unique_inverse(rows.view(f"V{rows[0].nbytes}")[:, 0])[1]
+            if labels.max() + 1 == len(labels) or n_columns >= len(self.x):
+                break
+        return labels
 
     def keep_rows(self, keep: Flags, reason: str) -> "Sample":
         """Without the other rows, and without the predictors that are then constant."""
@@ -73,25 +90,11 @@ class Sample:
             dropped_columns=self.dropped_columns | gone,
         )
 
-    def complete_rows(self, variables: list[int] | None = None) -> "Sample":
-        """Without the rows that are empty in any of `variables`: by default, all predictors."""
-        used = np.arange(len(self.names)) if variables is None else np.array(variables, np.int64)
-        empty = np.isnan(self.x)[used]
-        counts, lost = empty.sum(axis=1), np.logical_or.reduce(empty)
-        worst_first = used[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]]
-        names = listed(self.names[variable] for variable in worst_first)
-        if 3 * lost.sum() > len(lost):
-            raise InputError(
-                f"Empty cells in {names} would cost {lost.sum():,} of the {len(lost):,} rows, "
-                "which is more than a third. Name such columns in `ignore`, or fill them in."
-            )
-        return self.keep_rows(~lost, f"empty in {names}")
-
     def account(
         self, seed: int, notes: list[str], remarks: dict[str, str] | None = None
     ) -> dict[str, Any]:
         """The fields that every result has. `remarks` say what a method did to a predictor."""
-        reasons = (remarks or {}) | self.dropped_columns
+        reasons = self.remarks | (remarks or {}) | self.dropped_columns
         roles = dict.fromkeys(self.names, "predictor") | self.other_roles
         roles[self.response] = "response"
         dropped = sum(len(gone.rows) for gone in self.dropped_rows)

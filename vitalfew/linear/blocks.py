@@ -6,9 +6,7 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.compiled import ANY_ORDER, kernel
-
-SPANNED = 1e-10
-"""A column with under this share of its squared length outside the others adds nothing."""
+from vitalfew.linear.tolerances import SPANNED
 
 
 @kernel(fastmath=ANY_ORDER)

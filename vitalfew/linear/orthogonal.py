@@ -5,17 +5,18 @@ from scipy.linalg import solve_triangular
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.linear.blocks import orthonormalize
-from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.tolerances import RSS_FLOOR
 
 
 class OrthogonalFit:
     """Starts with the intercept, and has room for `capacity` more columns."""
 
-    def __init__(self, y: Floats, capacity: int) -> None:
+    def __init__(self, y: Floats, capacity: int, intercept: Floats | None = None) -> None:
+        """`intercept` is that column at length 1, where whitening has changed it."""
         self._basis = np.empty((capacity + 1, len(y)))
-        self._basis[0] = 1 / np.sqrt(len(y))
+        self._basis[0] = unit = np.full(len(y), len(y) ** -0.5) if intercept is None else intercept
         self.size = 1
-        self.deviations = y - y.mean()
+        self.deviations = y - (y @ unit) * unit
         self.residual = self.deviations.copy()
         self.total = float(self.residual @ self.residual)
 

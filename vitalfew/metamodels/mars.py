@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from vitalfew.arrays import Floats
-from vitalfew.linear.least_squares import RSS_FLOOR
 from vitalfew.linear.orthogonal import OrthogonalFit
+from vitalfew.linear.tolerances import RSS_FLOOR
 from vitalfew.metamodels.knot_scan import LANES
 from vitalfew.metamodels.knots import KnotSearch, Parent
 from vitalfew.metamodels.prediction import hinge

@@ -7,18 +7,17 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, listed, quoted
+from vitalfew.model.new_runs import load_runs
 from vitalfew.schema.analysis import parse
 from vitalfew.schema.metamodel import BasisFactor, Metamodel
-from vitalfew.tables.load import Data, load_table
+from vitalfew.tables.load import Data
 from vitalfew.tables.table import Table
 
 
 def predict(metamodel: Metamodel | Mapping[str, Any], data: Data) -> Floats:
     """One prediction per row of `data`: a path, a data frame, columns, or one point's values."""
     model = parse(Metamodel, metamodel)
-    if isinstance(data, Mapping):
-        data = {name: [v] if v is None or np.isscalar(v) else v for name, v in data.items()}
-    table = load_table(data)
+    table = load_runs(data)
     columns = dict(zip(table.names, table.values, strict=True))
     needed = {factor.variable for term in model.terms for factor in term.factors}
     if missing := needed - columns.keys():

@@ -4,34 +4,49 @@ from collections.abc import Collection
 from itertools import combinations
 from math import comb
 
+from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, LimitError, quoted
 from vitalfew.limits import Limits
-from vitalfew.model.encoding import CategoricalFactor, Coding
-from vitalfew.model.term import Term, main_effect, parse_term
-from vitalfew.schema.terms import Family
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.factors import CategoricalFactor
+from vitalfew.model.term import Term, main_effect, parse_term, simplest_first, variable_names
+from vitalfew.schema.base import MethodSpec
+from vitalfew.schema.terms import Family, TermSettings
 
 
 def candidate_terms(
-    coding: Coding, setting: Family | list[str], limits: Limits, blocks: Collection[int] = ()
+    encoding: Encoding, setting: Family | list[str], limits: Limits, blocks: Collection[int] = ()
 ) -> list[Term]:
     """Lower degrees come first. A block is a main effect, and in no other term of a family."""
     if isinstance(setting, str):
-        return _family(coding, setting, limits, blocks)
+        return _family(encoding, setting, limits, blocks)
     _check_count(len(setting), limits)
-    positions = {name: index for index, name in enumerate(coding.sample.names)}
-    terms = {_checked(coding, parse_term(text, positions), text) for text in setting}
-    return sorted(terms.union(map(main_effect, blocks)), key=_simplest_first)
+    positions = {name: index for index, name in enumerate(encoding.sample.names)}
+    terms = {_checked(encoding, parse_term(text, positions), text) for text in setting}
+    return sorted(terms.union(map(main_effect, blocks)), key=simplest_first)
 
 
-def _family(coding: Coding, family: Family, limits: Limits, blocks: Collection[int]) -> list[Term]:
-    variables = range(len(coding.sample.names))
+def variables_used(sample: Sample, method: MethodSpec) -> set[str] | None:
+    """Those in a list of `terms`, and the blocks. None where a method may use any."""
+    if not isinstance(method, TermSettings) or not isinstance(method.terms, list):
+        return None
+    positions = {name: index for index, name in enumerate(sample.names)}
+    terms = [parse_term(text, positions) for text in method.terms]
+    blocks = [] if isinstance(method.heredity, str) else method.heredity.blocks
+    return {*variable_names(terms, sample.names), *blocks}
+
+
+def _family(
+    encoding: Encoding, family: Family, limits: Limits, blocks: Collection[int]
+) -> list[Term]:
+    variables = range(len(encoding.sample.names))
     crossed = [] if family == "main" else [index for index in variables if index not in blocks]
     count = len(variables) + comb(len(crossed), 2)
     _check_count(count, limits)
     curved = [
         index
         for index in (crossed if family in ("quadratic", "factorial") else [])
-        if coding.factor(index).max_degree > 1
+        if encoding.factor(index).max_degree > 1
     ]
     count += len(curved)
     if family == "factorial":
@@ -47,13 +62,9 @@ def _family(coding: Coding, family: Family, limits: Limits, blocks: Collection[i
     return terms
 
 
-def _simplest_first(term: Term) -> tuple[int, int, Term]:
-    return sum(degree for _, degree in term), -len(term), term
-
-
-def _checked(coding: Coding, term: Term, text: str) -> Term:
+def _checked(encoding: Encoding, term: Term, text: str) -> Term:
     for variable, degree in term:
-        factor = coding.factor(variable)
+        factor = encoding.factor(variable)
         if degree > 1 and degree > factor.max_degree:
             cause = (
                 "is categorical"

@@ -1,146 +1,100 @@
-"""Factors coded from -1 to 1, and the columns of the terms that are made of them."""
+"""From factors to the columns of terms: the one model matrix, for a sample or for new rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from math import comb, prod
+from itertools import chain, product
+from math import prod
 
 import numpy as np
 
-from vitalfew.arrays import Floats
+from vitalfew.arrays import Floats, Ints
 from vitalfew.data.sample import Sample
-from vitalfew.model.term import Term, part_name
+from vitalfew.model.factors import CategoricalFactor, Factor, NumericFactor
+from vitalfew.model.term import Term
 
-Polynomial = dict[str, float]
-"""A coded column in the user's own units: coefficients by name, with "" for the constant."""
-
-_SIGNS = {"-", "−", "+"}
-_LOW_LEVELS = {"-", "−", "low", "lo", "l", "off", "no", "n", "false", "absent", "min"}
+_CELLS_AT_ONCE = 100_000
+"""Products are formed in pieces that stay in the processor's cache."""
 
 
-@dataclass(frozen=True)
-class NumericFactor:
-    name: str
-    centre: float
-    half_range: float
-    coded: Floats
-    width = 1
+class Factors:
+    """Coded factors on some rows. A term knows a factor by its index."""
 
-    @cached_property
-    def levels(self) -> Floats:
-        # With a tolerance, so that 0.3 and 0.1 + 0.2 are one level.
-        ordered = np.sort(self.coded)
-        levels: Floats = ordered[np.append(True, ordered[1:] - ordered[:-1] > 1e-12)]
-        return levels
-
-    @property
-    def max_degree(self) -> int:
-        return len(self.levels) - 1
-
-    def columns(self, degree: int, in_product: bool) -> Floats:
-        if degree == 1:
-            return self.coded[None]
-        return (self.coded**degree - self._offset(degree, in_product))[None]
-
-    def column_names(self, degree: int) -> list[str]:
-        return [part_name(self.name, degree)]
-
-    def polynomials(self, degree: int, in_product: bool) -> list[Polynomial]:
-        slope = 1 / np.float64(self.half_range)
-        expanded: Polynomial = {
-            part_name(self.name, power) if power else "": (
-                comb(degree, power) * slope**power * (-self.centre * slope) ** (degree - power)
-            )
-            for power in range(degree + 1)
-        }
-        expanded[""] -= self._offset(degree, in_product)
-        return [expanded]
-
-    def _offset(self, degree: int, in_product: bool) -> float:
-        """Centres a power within a product, which gives three levels the contrast (1, -2, 1)."""
-        return float(np.mean(self.levels**degree)) if in_product and degree > 1 else 0.0
-
-
-@dataclass(frozen=True)
-class CategoricalFactor:
-    """Sum-to-zero coding: a column for each level but the first, which is -1 in all of them."""
-
-    name: str
-    labels: list[str]
-    contrasts: Floats
-    max_degree = 1
-
-    @property
-    def width(self) -> int:
-        return len(self.labels) - 1
-
-    def columns(self, degree: int, in_product: bool) -> Floats:
-        return self.contrasts
-
-    def column_names(self, degree: int) -> list[str]:
-        return [part_name(self.name)] if self.width == 1 else self._indicators()
-
-    def polynomials(self, degree: int, in_product: bool) -> list[Polynomial]:
-        if set(self.labels) <= _SIGNS:
-            return [{name: 1.0} for name in self.column_names(degree)]
-        indicators = self._indicators()
-        return [{"": -1.0} | dict.fromkeys(indicators, 1.0) | {own: 2.0} for own in indicators]
-
-    def _indicators(self) -> list[str]:
-        return [f"{part_name(self.name)}[{label}]" for label in self.labels[1:]]
-
-
-Factor = NumericFactor | CategoricalFactor
-
-
-class Coding:
-    """Codes a sample's variables as they are asked for. An empty cell gets its column's mean."""
-
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        self._factors: dict[int, Factor] = {}
+    def __init__(self, factors: Sequence[Factor], n_rows: int) -> None:
+        self._factors, self.n_rows = dict(enumerate(factors)), n_rows
 
     def factor(self, variable: int) -> Factor:
-        if variable not in self._factors:
-            name, values = self.sample.names[variable], self.sample.x[variable]
-            labels = self.sample.levels.get(name)
-            self._factors[variable] = (
-                _numeric(name, values) if labels is None else _categorical(name, values, labels)
-            )
         return self._factors[variable]
 
     def width(self, term: Term) -> int:
         """How many columns the term has: more than one only with a categorical factor."""
         return prod(self.factor(variable).width for variable, _ in term)
 
+    def widths(self, terms: Sequence[Term]) -> Ints:
+        return np.array([min(self.width(term), 1 << 40) for term in terms], np.int64)
+
     def columns(self, term: Term) -> Floats:
         """The term's columns, one per row. May be the factor's own: never write."""
-        product, *others = (
+        columns, *others = (
             self.factor(variable).columns(degree, len(term) > 1) for variable, degree in term
         )
         for part in others:
-            product = (product[:, None] * part).reshape(-1, part.shape[1])
-        return product
+            columns = (columns[:, None] * part).reshape(-1, self.n_rows)
+        return columns
+
+    def column_names(self, term: Term) -> list[str]:
+        parts = [self.factor(variable).column_names(degree) for variable, degree in term]
+        return [":".join(names) for names in product(*parts)]
+
+    def matrix(self, terms: Sequence[Term]) -> Floats:
+        """The columns of each term in turn."""
+        widths = self.widths(terms)
+        starts = np.append(0, widths.cumsum())
+        matrix = np.empty((starts[-1], self.n_rows))
+        # Products of two are nearly all of a large family, so they are formed together.
+        is_pair = (np.fromiter(map(len, terms), np.int64) == 2) & (widths == 1)
+        for at in np.flatnonzero(~is_pair).tolist():
+            matrix[starts[at] : starts[at + 1]] = self.columns(terms[at])
+        if pairs := [terms[at] for at in np.flatnonzero(is_pair).tolist()]:
+            self._fill_pairs(matrix, starts[:-1][is_pair], pairs)
+        return matrix
+
+    def _fill_pairs(self, matrix: Floats, rows: Ints, pairs: list[Term]) -> None:
+        place = {part: at for at, part in enumerate(dict.fromkeys(chain.from_iterable(pairs)))}
+        parts = np.concatenate([self.factor(index).columns(power, True) for index, power in place])
+        places = np.fromiter(map(place.__getitem__, chain.from_iterable(pairs)), np.int64)
+        step = _CELLS_AT_ONCE // self.n_rows + 1
+        for start in range(0, len(rows), step):
+            piece = places[2 * start : 2 * (start + step)]
+            matrix[rows[start : start + step]] = parts[piece[::2]] * parts[piece[1::2]]
 
 
-def _numeric(name: str, values: Floats) -> NumericFactor:
-    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    centre, half_range = low / 2 + high / 2, (high / 2 - low / 2) or 1.0
-    return NumericFactor(name, centre, half_range, _filled((values - centre) / half_range))
+class Encoding(Factors):
+    """Learns the code of each of a sample's variables when it is first asked for."""
 
+    def __init__(self, sample: Sample) -> None:
+        super().__init__([], len(sample.y))
+        self.sample = sample
 
-def _categorical(name: str, values: Floats, labels: list[str]) -> CategoricalFactor:
-    empty = np.isnan(values)
-    # Ordered by label, so that the order of the rows changes nothing.
-    used = sorted(
-        np.unique(values[~empty]).astype(int).tolist(),
-        key=lambda level: (labels[level].lower() not in _LOW_LEVELS, labels[level]),
-    )
-    indicators = (values == np.array(used)[:, None]).astype(np.float64)
-    contrasts = indicators[1:] - indicators[0]
-    contrasts[:, empty] = contrasts[:, ~empty].mean(axis=1, keepdims=True)
-    return CategoricalFactor(name, [labels[level] for level in used], contrasts)
+    def factor(self, variable: int) -> Factor:
+        if variable not in self._factors:
+            self._factors[variable] = self._learn(variable)
+        return self._factors[variable]
 
+    def widths(self, terms: Sequence[Term]) -> Ints:
+        return super().widths(terms) if self._has_wide_factors else np.ones(len(terms), np.int64)
 
-def _filled(values: Floats) -> Floats:
-    empty = np.isnan(values)
-    return np.where(empty, values[~empty].mean(), values) if empty.any() else values
+    @cached_property
+    def _has_wide_factors(self) -> bool:
+        return any(len(labels) != 2 for labels in self.sample.levels.values())
+
+    def _learn(self, variable: int) -> Factor:
+        sample = self.sample
+        name, values = sample.names[variable], sample.x[variable]
+        if name in sample.levels:
+            return CategoricalFactor.learn(name, values, sample.levels[name])
+        if name in sample.mixture:
+            # Pseudo-components: 0 at a component's least share, and adding up to 1.
+            shares = sample.x[[sample.names.index(component) for component in sample.mixture]]
+            free = np.median(shares.sum(axis=0)) - shares.min(axis=1).sum()
+            return NumericFactor(name, values, float(values.min()), float(free))
+        return NumericFactor.learn(name, values)

@@ -1,60 +1,184 @@
-"""The fit that a result reports, in coded units and in the user's own."""
+"""The fitted model behind every result: terms on an encoding, under an error model."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
-from math import prod
+from functools import cached_property
 
 import numpy as np
+from scipy.special import fdtrc, stdtr, stdtrit
 
-from vitalfew.data.sample import Sample
-from vitalfew.errors import InputError, listed
-from vitalfew.linear.least_squares import least_squares
-from vitalfew.model.encoding import Coding, Polynomial
-from vitalfew.model.term import Term, variable_names
-from vitalfew.schema.base import Fit
+from vitalfew.arrays import Floats, nullable
+from vitalfew.errors import InputError, quoted
+from vitalfew.linear.tolerances import RSS_FLOOR, SPANNED
+from vitalfew.model.aliases import Aliases
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.equation import natural_equation
+from vitalfew.model.error_model import ErrorModel, Grouping
+from vitalfew.model.scales import TRANSFORMS
+from vitalfew.model.term import Term, main_effect, term_name
+from vitalfew.model.variances import estimate_ratios, satterthwaite, whitened_fit
+from vitalfew.schema.fit import Fit, LackOfFit, RandomEffect, TermEstimate
 
-
-def fit_terms(sample: Sample, terms: Sequence[Term]) -> Fit:
-    """Least squares on any terms. A column that the others already span gets the coefficient 0."""
-    coding = Coding(sample)
-    columns = np.concatenate([np.empty((0, len(sample.y))), *map(coding.columns, terms)])
-    names = [name for term in terms for name in _column_names(coding, term)]
-    with np.errstate(all="ignore"):
-        fit = least_squares(columns, sample.y)
-        natural = _multiplied_out(coding, terms, fit.coefficients.tolist())
-    intercept = fit.intercept + natural.pop("", 0.0)
-    if not np.isfinite([fit.rss, fit.r2, intercept, *natural.values()]).all():
-        involved = [sample.response, *variable_names(terms, sample.names)]
-        raise InputError(f"The fit overflows in the units of {listed(involved)}: rescale them.")
-    return Fit(
-        r2=fit.r2,
-        rss=fit.rss,
-        intercept=intercept,
-        coefficients=natural,
-        coded_intercept=fit.intercept,
-        coded_coefficients=dict(zip(names, fit.coefficients.tolist(), strict=True)),
-        fitted=(sample.y - fit.residuals).tolist(),
-        residuals=fit.residuals.tolist(),
-    )
+_FEWEST_FOLDS = 5
+"""With fewer groups, leaving one out would test another design than the one that was run."""
 
 
-def _column_names(coding: Coding, term: Term) -> list[str]:
-    parts = [coding.factor(variable).column_names(degree) for variable, degree in term]
-    return [":".join(names) for names in product(*parts)]
+class FittedModel:
+    """Generalised least squares. It works on the response over its range, so no square overflows.
 
+    A column that the earlier ones span gets the coefficient 0.
+    """
 
-def _multiplied_out(coding: Coding, terms: Sequence[Term], coded: list[float]) -> Polynomial:
-    columns = (
-        parts
-        for term in terms
-        for parts in product(
-            *(coding.factor(index).polynomials(degree, len(term) > 1) for index, degree in term)
+    def __init__(
+        self, encoding: Encoding, terms: Sequence[Term], errors: ErrorModel | None = None
+    ) -> None:
+        """`errors` defaults to what the caller gave. Its ratios are estimated here."""
+        self.encoding, self.terms, self.sample = encoding, terms, encoding.sample
+        errors = errors or ErrorModel.of(self.sample)
+        values = TRANSFORMS[errors.scale].forward(self.sample.y)
+        counted = values[errors.weights > 0]
+        self.level, self.range = float(counted.mean()), float(np.ptp(counted)) or 1.0
+        self.y = (values - self.level) / self.range
+        self.columns = encoding.matrix(terms)
+        self.errors = estimate_ratios(errors, self.columns, self.y) if errors.groupings else errors
+        self.linear = whitened_fit(self.errors, self.columns, self.y)
+        self.standard = np.append(self.linear.intercept, self.linear.coefficients)
+        """The coefficients for `y`, the intercept's first."""
+        self.residual_df = self.errors.n_runs - 1 - self.linear.rank
+        self._floor = RSS_FLOOR**2 * self.errors.typical_weight
+        self.variance = max(self.linear.rss, self._floor) / max(self.residual_df, 1)
+
+    @property
+    def coefficients(self) -> Floats:
+        """Coded, and on the response's scale. The intercept's comes first."""
+        coefficients: Floats = self.standard * self.range
+        coefficients[0] += self.level
+        return coefficients
+
+    @cached_property
+    def degrees_of_freedom(self) -> Floats:
+        """Of the intercept, of each column, and last of a new run's error."""
+        return satterthwaite(self.errors, self.columns, self.y, max(self.residual_df, 1))
+
+    def report(self, aliases: Aliases | None = None) -> Fit:
+        """The fit as a result gives it."""
+        sample, scale = self.sample, self.errors.scale
+        with np.errstate(all="ignore"):
+            explained = self.standard[0] + self.standard[1:] @ self.columns
+            fitted = TRANSFORMS[scale].back(self.level + self.range * explained)
+            rss = self.linear.rss * np.float64(self.range) ** 2
+        if not (np.isfinite(rss) and np.isfinite(fitted).all()):
+            raise InputError(
+                f"The fit overflows the units of {quoted(sample.response)}: rescale it."
+            )
+        coded, root = self._as_shown(self.coefficients, self.linear.covariance_root)
+        estimates = self._estimates(coded[1:], root[1:], aliases or {})
+        natural = natural_equation(self.encoding, self.terms, coded, self.range)
+        std_dev = self.range * np.sqrt(self.variance / self.errors.typical_weight)
+        return Fit(
+            scale=scale,
+            r2=self.linear.r2,
+            cv_r2=self._cv_r2(),
+            rss=rss,
+            std_dev=std_dev if self.residual_df else None,
+            intercept=natural.pop("") if natural else None,
+            coefficients=natural,
+            coded_intercept=coded[0],
+            coded_coefficients={row.term: row.estimate for row in estimates},
+            terms=estimates,
+            lack_of_fit=self._lack_of_fit(),
+            random_effects=[
+                RandomEffect(column=each.column, n_groups=each.n_groups, std_dev=std_dev * r**0.5)
+                for each, r in zip(self.errors.groupings, self.errors.ratios, strict=True)
+            ],
+            fitted=fitted.tolist(),
+            residuals=(sample.y - fitted).tolist(),
         )
-    )
-    total: Polynomial = defaultdict(float)
-    for coefficient, parts in zip(coded, columns, strict=True):
-        for monomial in product(*(part.items() for part in parts)):
-            if weight := prod(weight for _, weight in monomial):
-                total[":".join(name for name, _ in monomial if name)] += coefficient * weight
-    return dict(total)
+
+    def _as_shown(self, coefficients: Floats, root: Floats) -> tuple[Floats, Floats]:
+        """In Scheffé's form a mixture's components, which add up to 1, hold the intercept."""
+        components = [main_effect(self.sample.names.index(name)) for name in self.sample.mixture]
+        if not components or not set(components) <= set(self.terms):
+            return coefficients, root
+        starts = np.append(1, 1 + self.encoding.widths(self.terms).cumsum())
+        move = np.eye(len(coefficients))
+        move[0, 0], move[starts[list(map(self.terms.index, components))], 0] = 0, 1
+        return move @ coefficients, move @ root
+
+    def _estimates(self, estimates: Floats, root: Floats, aliases: Aliases) -> list[TermEstimate]:
+        errors = self.range * np.sqrt(self.variance * np.vecdot(root, root))
+        known = (errors > 0) & (self.residual_df > 0)
+        df = self.degrees_of_freedom[1:-1]
+        margins = stdtrit(df, 0.975) * errors
+        # In an exact fit, a coefficient that is only rounding is no effect.
+        sizes = np.where(np.abs(estimates) > RSS_FLOOR * self.range, np.abs(estimates), 0)
+        p_values = 2 * stdtr(df, -sizes / np.where(known, errors, 1))
+        figures = np.column_stack([errors, estimates - margins, estimates + margins, p_values])
+        rows = zip(estimates.tolist(), nullable(figures, known[:, None]), strict=True)
+        return [
+            TermEstimate(
+                term=name,
+                estimate=estimate,
+                std_error=std_error,
+                low=low,
+                high=high,
+                p_value=p_value,
+                aliases=[term_name(alias, self.sample.names) for alias in aliases.get(term, ())],
+            )
+            for term in self.terms
+            for name, (estimate, (std_error, low, high, p_value)) in zip(
+                self.encoding.column_names(term), rows, strict=False
+            )
+        ]
+
+    def _cv_r2(self) -> float | None:
+        """Runs that share an error are left out together."""
+        basis, residuals, errors = self.linear.basis, self.linear.residuals, self.errors
+        spare = 1 - np.vecdot(basis.T, basis.T)
+        if spare.min() < SPANNED:
+            return None
+        missed = residuals / spare
+        shared = [
+            each for each, ratio in zip(errors.groupings, errors.ratios, strict=True) if ratio
+        ]
+        if shared and shared[0].n_groups >= _FEWEST_FOLDS:
+            for rows in shared[0].members():
+                # What the other groups keep of the design, in the basis of the whole.
+                left = np.eye(len(basis)) - basis[:, rows] @ basis[:, rows].T
+                if np.linalg.eigvalsh(left)[0] < SPANNED:
+                    return None
+                shift = np.linalg.solve(left, basis[:, rows] @ residuals[rows])
+                missed[rows] = residuals[rows] + shift @ basis[:, rows]
+        deviations = errors.whiten(self.y[None])[0]
+        deviations = deviations - (deviations @ basis[0]) * basis[0]
+        total = float(deviations @ deviations)
+        return 1 - float(missed @ missed) / total if total else None
+
+    def _lack_of_fit(self) -> LackOfFit | None:
+        """Against runs that have the same settings, and the same labels in each random effect."""
+        weights, labels = self.errors.weights, self.sample.settings
+        if labels.max() + 1 == len(labels):
+            return None
+        for grouping in self.errors.groupings:
+            labels = np.unique_inverse(labels * grouping.n_groups + grouping.labels)[1]
+        cells = Grouping(None, labels)
+        sizes = cells.sums(weights)
+        if not (pure_df := self.errors.n_runs - int(np.count_nonzero(sizes))):
+            return None
+        means = cells.sums(weights * self.y) / np.where(sizes > 0, sizes, 1)
+        pure = float(weights @ (self.y - means[labels]) ** 2)
+        df, f = max(self.residual_df - pure_df, 0), None
+        if df and pure > self._floor:
+            f = max(self._rss_without_repeats() - pure, 0) / df / (pure / pure_df)
+        return LackOfFit(
+            pure_error=self.range * np.sqrt(pure / pure_df / self.errors.typical_weight),
+            pure_error_df=pure_df,
+            df=df,
+            f=f,
+            p_value=None if f is None else fdtrc(df, pure_df, f),
+        )
+
+    def _rss_without_repeats(self) -> float:
+        """As a random effect, the repeats would take up all the lack of fit."""
+        if all(grouping.column for grouping in self.errors.groupings):
+            return self.linear.rss
+        return whitened_fit(self.errors.without_repeats(), self.columns, self.y).rss

@@ -10,7 +10,7 @@ import numpy as np
 from vitalfew.arrays import Ids
 from vitalfew.errors import InputError, LimitError, quoted
 from vitalfew.limits import Limits
-from vitalfew.model.encoding import Coding
+from vitalfew.model.encoding import Encoding
 from vitalfew.model.resolver import Resolver
 from vitalfew.model.rules import IRREGULAR, Rules, allows
 from vitalfew.model.term import (
@@ -44,6 +44,10 @@ class Heredity:
     @property
     def strong(self) -> bool:
         return self.spec.rule == "strong"
+
+    @cached_property
+    def index(self) -> dict[Term, int]:
+        return {term: at for at, term in enumerate(self.terms)}
 
     @property
     def groups(self) -> list[list[int]]:
@@ -101,15 +105,15 @@ class Heredity:
         )
 
 
-def read_heredity(coding: Coding, settings: TermSettings, limits: Limits) -> Heredity:
+def read_heredity(encoding: Encoding, settings: TermSettings, limits: Limits) -> Heredity:
     """The candidates and rules that `terms` and `heredity` ask for."""
     given = settings.heredity
     spec = HereditySpec(rule=given) if isinstance(given, str) else given
-    resolver = Resolver(coding, spec, settings, limits)
+    resolver = Resolver(encoding, spec, settings, limits)
     heredity = Heredity(
         spec,
         resolver.terms,
-        [term_name(term, coding.sample.names) for term in resolver.terms],
+        [term_name(term, encoding.sample.names) for term in resolver.terms],
         resolver.parents(),
         [],
         merged_groups([resolver.ids(group, "together") for group in spec.together]),

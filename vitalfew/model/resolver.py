@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import Limits
 from vitalfew.model.candidates import candidate_terms
-from vitalfew.model.encoding import Coding
+from vitalfew.model.encoding import Encoding
 from vitalfew.model.term import (
     Term,
     main_effect,
@@ -21,14 +21,14 @@ class Resolver:
     """Turns the names in a specification into candidates."""
 
     def __init__(
-        self, coding: Coding, spec: HereditySpec, settings: TermSettings, limits: Limits
+        self, encoding: Encoding, spec: HereditySpec, settings: TermSettings, limits: Limits
     ) -> None:
         self.spec = spec
-        self.columns = coding.sample.names
+        self.columns = encoding.sample.names
         self.positions = {name: index for index, name in enumerate(self.columns)}
-        self.blocks = [self._block(coding, name) for name in spec.blocks]
+        self.blocks = [self._block(encoding, name) for name in spec.blocks]
         block_columns = {block[0][0] for block in self.blocks}
-        self._number(candidate_terms(coding, settings.terms, limits, block_columns))
+        self._number(candidate_terms(encoding, settings.terms, limits, block_columns))
         self.custom = {
             self._candidate(child, "parents"): [self._candidate(name, "parents") for name in names]
             for child, names in spec.parents.items()
@@ -49,13 +49,13 @@ class Resolver:
     def _name(self, term: Term) -> str:
         return term_name(term, self.columns)
 
-    def _block(self, coding: Coding, name: str) -> Term:
+    def _block(self, encoding: Encoding, name: str) -> Term:
         if name not in self.positions:
             raise InputError(
                 f"'heredity.blocks' names {quoted(name)}, which is not a predictor that varies. "
                 f"There are {listed(self.columns)}."
             )
-        if coding.factor(self.positions[name]).max_degree > 1:
+        if encoding.factor(self.positions[name]).max_degree > 1:
             raise InputError(
                 f"The block {quoted(name)} holds numbers. List it in 'categorical' to give each "
                 "block its own level, or move it to 'heredity.forced' to fit a trend."

@@ -21,6 +21,15 @@ def is_main_effect(term: Term) -> bool:
     return len(term) == 1 and term[0][1] == 1
 
 
+def degree_of(term: Term) -> int:
+    return term[0][1] + term[1][1] if len(term) == 2 else sum(degree for _, degree in term)
+
+
+def simplest_first(term: Term) -> tuple[int, int, Term]:
+    """The key that orders terms as results list them."""
+    return degree_of(term), -len(term), term
+
+
 def natural_parents(term: Term) -> list[Term]:
     """The terms that come from lowering one factor's degree by one."""
     if is_main_effect(term):

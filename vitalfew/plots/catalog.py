@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.plots import bars, fit, link, p_values, raster
-from vitalfew.plots.style import Format, render
+from vitalfew.plots.style import Format, draw, render
 from vitalfew.schema.analysis import AnyResult, SingleResult, result_for
 
 
@@ -133,14 +133,25 @@ def plot_kinds(result: SingleResult) -> list[str]:
 def render_plot(result: AnyResult, kind: str, format: Format, response: str | None = None) -> bytes:
     """`response` picks one of several. Default: the first."""
     result = result_for(result, response)
+    drawing = _drawing(result, kind)
+    if format not in ("svg", "png"):
+        raise InputError(f"There is no format {quoted(format)}: ask for 'svg' or 'png'.")
+    return render(drawing, format, _users_text(result))
+
+
+def draw_plot(result: AnyResult, kind: str | None = None, response: str | None = None) -> Figure:
+    """`kind` defaults to the first that the result has."""
+    result = result_for(result, response)
+    return draw(_drawing(result, kind or plot_kinds(result)[0]), _users_text(result))
+
+
+def _drawing(result: SingleResult, kind: str) -> Callable[[], Figure]:
     plots = available_plots(result)
     if kind not in plots:
         raise InputError(
             f"This {result.method} result has no plot {quoted(kind)}. It has {listed(plots)}."
         )
-    if format not in ("svg", "png"):
-        raise InputError(f"There is no format {quoted(format)}: ask for 'svg' or 'png'.")
-    return render(partial(plots[kind].draw, result), format, _users_text(result))
+    return partial(plots[kind].draw, result)
 
 
 def _users_text(result: SingleResult) -> str:

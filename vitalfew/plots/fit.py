@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from vitalfew.arrays import Floats
 from vitalfew.plots.lettering import label
-from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, add_title, single_axes
-from vitalfew.schema.base import Selection
+from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, NotebookFigure, add_title, single_axes
 from vitalfew.schema.greedy import GreedyResult, Step
+from vitalfew.schema.result import Selection
 
 MOST_STEPS = 40
 _OUTLYING = 3.0
@@ -24,7 +24,7 @@ def draw_residuals(result: Selection) -> Figure:
     rows = np.setdiff1d(np.arange(1, result.rows.total + 1), dropped)
     if exact := result.fit.r2 > 1 - 1e-14:  # what is left is rounding, whose patterns mean nothing
         residuals = np.zeros_like(residuals)
-    figure = Figure(figsize=(9, 2.7))
+    figure = NotebookFigure(figsize=(9, 2.7))
     margins = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.08}
     by_fit, by_row, normal = figure.subplots(1, 3, sharey=True, gridspec_kw=margins)
     _scatter(by_fit, fitted, residuals, "Fitted value")

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.plots.lettering import label, labels
-from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, add_title
+from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, NotebookFigure, add_title
 from vitalfew.schema.search import Raster, SamsResult
 
 MOST_LABELLED = 32
@@ -86,7 +86,7 @@ def draw_clustered_raster(result: SamsResult) -> Figure:
 
 def _draw(result: SamsResult, order: Ints, title: str, sorting: str) -> tuple[Figure, Axes]:
     good, columns = result.good_models, _Columns.of(result)
-    figure = Figure(figsize=(9, 4.9))
+    figure = NotebookFigure(figsize=(9, 4.9))
     top = figure.add_axes((0, 0.87, 0.84, 0.13))
     axes = figure.add_axes((0, 0, 0.84, 0.85))
     _draw_frequencies(top, columns)

@@ -2,13 +2,15 @@
 
 import io
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox, BboxTransformFrom, BboxTransformTo
 
 from vitalfew.plots.lettering import any_font_weight, font_families
 
@@ -45,24 +47,48 @@ _LOCK = threading.Lock()
 """matplotlib's settings belong to the whole process."""
 
 
-def render(draw: Callable[[], Figure], format: Format, names: str) -> bytes:
+@contextmanager
+def _styled(names: str) -> Iterator[None]:
     """`names` has every character of the user's that the plot may show."""
-    output = io.BytesIO()
     with _LOCK, any_font_weight():
         settings = _SETTINGS | {"font.family": font_families(names)}
         with matplotlib.style.context(settings, after_reset=True):
-            # The picture grows round its labels, so that long ones never squeeze the plot.
-            figure = draw()
-            figure.set_dpi(DPI)
-            bounds = FigureCanvasAgg(figure).figure.get_tightbbox()
-            figure.savefig(
-                output,
-                format=format,
-                dpi=DPI,
-                bbox_inches=bounds.padded(0.18),
-                **_FORMATS[format],
-            )
+            yield
+
+
+def _bounds(figure: Figure) -> Bbox:
+    """In inches. The picture grows round its labels, so that long ones never squeeze the plot."""
+    figure.set_dpi(DPI)
+    return FigureCanvasAgg(figure).figure.get_tightbbox().padded(0.18)
+
+
+def render(drawing: Callable[[], Figure], format: Format, names: str) -> bytes:
+    output = io.BytesIO()
+    with _styled(names):
+        figure = drawing()
+        options = {"bbox_inches": _bounds(figure), **_FORMATS[format]}
+        figure.savefig(output, format=format, dpi=DPI, **options)
     return output.getvalue()
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, which without pyplot has no display for figures."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(output := io.BytesIO(), format="png")
+        return output.getvalue()
+
+
+def draw(drawing: Callable[[], Figure], names: str) -> Figure:
+    """A figure that holds all its labels, for the caller to show, change or save."""
+    with _styled(names):
+        figure = drawing()
+        bounds = _bounds(figure)
+        move = BboxTransformTo(figure.bbox_inches.frozen()) + BboxTransformFrom(bounds.frozen())
+        for axes in figure.axes:
+            axes.set_position(axes.get_position(original=True).transformed(move))
+        figure.set_size_inches(bounds.width, bounds.height)
+    return figure
 
 
 def add_title(axes: Axes, title: str, subtitle: str, lift: float = 0) -> None:
@@ -78,5 +104,5 @@ def add_title(axes: Axes, title: str, subtitle: str, lift: float = 0) -> None:
 
 def single_axes(width: float, height: float) -> tuple[Figure, Axes]:
     """The size, in inches, is that of the area inside the axes."""
-    figure = Figure(figsize=(width, height))
+    figure = NotebookFigure(figsize=(width, height))
     return figure, figure.add_axes((0, 0, 1, 1))

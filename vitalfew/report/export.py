@@ -3,7 +3,7 @@
 import csv
 import io
 
-from vitalfew.schema.base import Presentable
+from vitalfew.schema.result import Presentable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -8,17 +8,10 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.schema.base import (
-    MethodSpec,
-    Numeric,
-    OneOrMore,
-    Presentable,
-    Scale,
-    Spec,
-    as_list,
-    bare_name_or,
-)
+from vitalfew.schema.base import MethodSpec, Numeric, OneOrMore, Scale, Spec, as_list, bare_name_or
 from vitalfew.schema.evaluation import EvaluateResult, EvaluateSpec
+from vitalfew.schema.model import PredictiveModel
+from vitalfew.schema.result import Presentable
 from vitalfew.schema.selection import SelectionResult, SelectionSpec
 
 AnySpec = SelectionSpec | EvaluateSpec
@@ -48,6 +41,9 @@ class ResponsesResult(Presentable):
 
     def record_fields(self) -> list[str]:
         return ["response", *self.responses[self.response[0]].record_fields()]
+
+    def model_of(self, response: str | None) -> PredictiveModel:
+        return result_for(self, response).model_of(None)
 
 
 AnyResult = Annotated[ResponsesResult | SingleResult, Field(union_mode="left_to_right")]

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vitalfew.schema.base import Method, MethodSpec, Numeric, Report, Result, Spec
+from vitalfew.schema.base import Method, MethodSpec, Numeric, Report, Spec
 from vitalfew.schema.metamodel import Metamodel
+from vitalfew.schema.result import Result
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.schema.selection import SelectionSpec
 

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report, Selection
+from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report
+from vitalfew.schema.result import Selection
 from vitalfew.schema.terms import TermSettings
 
 LARGEST_MODEL = 100

@@ -6,7 +6,7 @@ import numpy as np
 
 from vitalfew.arrays import Ints
 from vitalfew.data.sample import Sample
-from vitalfew.model.encoding import Coding
+from vitalfew.model.encoding import Encoding
 from vitalfew.model.term import Term
 from vitalfew.screening.standardize import standardized
 
@@ -24,14 +24,14 @@ def find_aliases(sample: Sample, terms: Sequence[Term], variables: Ints) -> dict
     n = len(sample.y)
     if not terms or len(few) > _MOST_FACTORS or len(few) ** 2 * n * len(terms) > _MOST_COST:
         return {}
-    coding = Coding(sample)
-    factors = [j for j in few if coding.factor(j).width == 1]
+    encoding = Encoding(sample)
+    factors = [j for j in few if encoding.factor(j).width == 1]
     # With a last row of ones, the products of two rows are all the lines, squares and products.
-    rows = np.vstack([*(coding.columns(((j, 1),)) for j in factors), np.ones(n)])
+    rows = np.vstack([*(encoding.columns(((j, 1),)) for j in factors), np.ones(n)])
     spreads = rows**2 @ rows.T**2 - (rows @ rows.T) ** 2 / n
     aliases: dict[Term, list[Term]] = {}
-    for term in (term for term in terms if coding.width(term) == 1):
-        overlaps = (rows * standardized(coding.columns(term))) @ rows.T
+    for term in (term for term in terms if encoding.width(term) == 1):
+        overlaps = (rows * standardized(encoding.columns(term))) @ rows.T
         equal = (overlaps**2 > (1 - _EXACT) * spreads) & (spreads > _EXACT * n)
         for pair in np.argwhere(np.triu(equal)):
             parts = [factors[row] for row in pair if row < len(factors)]

@@ -5,10 +5,10 @@ import numpy as np
 from vitalfew.arrays import Floats, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError
-from vitalfew.linear.blocks import SPANNED, orthonormalize
-from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.blocks import orthonormalize
 from vitalfew.linear.orthogonal import unique_parts
 from vitalfew.linear.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
+from vitalfew.linear.tolerances import RSS_FLOOR, SPANNED
 from vitalfew.plan import Reporter
 from vitalfew.screening.encoding import indicators
 from vitalfew.screening.evidence import Evidence, categorical_flags, count_empty_cells

@@ -9,7 +9,10 @@ import numpy as np
 from vitalfew.arrays import Flags, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.model.fit import fit_terms
+from vitalfew.model.aliases import find_aliases
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.fit import FittedModel
+from vitalfew.model.rivals import predictive_model
 from vitalfew.model.term import Term, term_name
 from vitalfew.plan import Task
 
@@ -60,11 +63,13 @@ def selection_fields(
     if len(fitted) < len(terms):
         notes = [*notes, f"The fit shows the strongest {len(fitted):,} of {len(terms):,} terms."]
     remarks = {sample.names[variable]: remark for variable, remark in account.remarks.items()}
+    model = FittedModel(Encoding(sample), sorted(fitted, key=lambda term: (len(term), term)))
     return sample.account(task.seed, notes, remarks) | {
         "selected": names,
         "selected_variables": names,
         "groups": [[sample.names[variable] for variable in group] for group in groups],
-        "fit": fit_terms(sample, sorted(fitted, key=lambda term: (len(term), term))),
+        "fit": model.report(find_aliases(model.encoding, model.terms)),
+        "model": predictive_model(model),
     }
 
 

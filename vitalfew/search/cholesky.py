@@ -7,35 +7,14 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ids
 from vitalfew.compiled import inlined_kernel, inner_kernel, kernel, lean_kernel, signed, unsigned
+from vitalfew.linear.tolerances import SPANNED
+from vitalfew.model.problem import Problem
 from vitalfew.model.rules import Indices, size_of
-
-RANK_TOLERANCE = 1e-10
-"""A column is spanned by others when they leave less than this share of its sum of squares."""
 
 _MEMO_SIZE = 65_536
 
 
-class Design(NamedTuple):
-    """Columns and response, centred, scaled to length 1, and then freed of the forced terms."""
-
-    columns: Floats
-    y: Floats
-    start: Ids
-    """Term t has the columns from `start[t]` up to `start[t + 1]`. A forced term has none."""
-    gram: Floats
-    """Empty where it would be too large. Entries are then computed on demand."""
-    cross: Floats
-    """Each column's product with `y`."""
-    lengths: Floats
-    """What each column was divided by."""
-    base_rss: float
-    floor: float
-    """An RSS this small is an exact fit."""
-    capacity: int
-    """The most columns that a model can have."""
-
-
-class Factor(NamedTuple):
+class Cholesky(NamedTuple):
     """The model that was fitted last, as L D Lᵀ. Each thread needs its own."""
 
     columns: Indices
@@ -55,15 +34,15 @@ RSS, COEFFICIENTS, VARIANCES, _PROJECTION, _SCRATCH = range(5)
 """`RSS` is after 0, 1, 2... columns."""
 
 
-def new_factor(design: Design) -> Factor:
-    size = design.capacity + 1
-    return Factor(
+def new_cholesky(problem: Problem) -> Cholesky:
+    size = problem.capacity + 1
+    return Cholesky(
         np.zeros(size, np.uint32),
         np.zeros((size, size)),
-        np.full((5, size), design.base_rss),
+        np.full((5, size), problem.base_rss),
         np.zeros((size, size)),
         np.arange(size, dtype=np.uint32),
-        np.full((1 if len(design.gram) else _MEMO_SIZE, 2), -1.0),
+        np.full((1 if len(problem.gram) else _MEMO_SIZE, 2), -1.0),
     )
 
 
@@ -76,29 +55,29 @@ def dot_rows(columns: Floats, first: int, second: int) -> float:
 
 
 @inner_kernel
-def _fill_block(data: Floats, factor: Factor, start: int, end: int) -> None:
+def _fill_block(data: Floats, cholesky: Cholesky, start: int, end: int) -> None:
     """Successive models share most of their columns, so a small memo spares most of the sums."""
     for i in range(start, end):
         for j in range(i + 1):
-            first, second = signed(factor.columns[i]), signed(factor.columns[j])
+            first, second = signed(cholesky.columns[i]), signed(cholesky.columns[j])
             key = first * 100_000_007 + second
-            known = factor.memo[key % _MEMO_SIZE]
+            known = cholesky.memo[key % _MEMO_SIZE]
             if known[0] != key:
                 known[0], known[1] = key, dot_rows(data, first, second)
-            factor.block[i, j] = known[1]
+            cholesky.block[i, j] = known[1]
 
 
 @inlined_kernel
-def _factorise(design: Design, factor: Factor, start: int, end: int) -> int:
+def _factorise(problem: Problem, cholesky: Cholesky, start: int, end: int) -> int:
     """Adds the rows of the listed columns from `start` on. Returns `end`, or -1 for no model."""
-    lower, vectors = factor.lower, factor.vectors
-    gram, places = design.gram, factor.columns
+    lower, vectors = cholesky.lower, cholesky.vectors
+    gram, places = problem.gram, cholesky.columns
     if not len(gram):
-        _fill_block(design.columns, factor, start, end)
-        gram, places = factor.block, factor.places
+        _fill_block(problem.columns, cholesky, start, end)
+        gram, places = cholesky.block, cholesky.places
     for i in range(unsigned(start), unsigned(end)):
         place = places[i]
-        norm, cross = gram[place, place], design.cross[factor.columns[i]]
+        norm, cross = gram[place, place], problem.cross[cholesky.columns[i]]
         for j in range(i):
             entry = gram[place, places[j]]
             for k in range(j):
@@ -107,45 +86,45 @@ def _factorise(design: Design, factor: Factor, start: int, end: int) -> int:
             lower[i, j] = scaled = entry * lower[j, j]
             norm -= entry * scaled
             cross -= scaled * vectors[_PROJECTION, j]
-        if norm < RANK_TOLERANCE:
+        if norm < SPANNED:
             return -1
         lower[i, i] = reciprocal = 1 / norm
         vectors[_PROJECTION, i] = cross
         rss = vectors[RSS, i] - cross * cross * reciprocal
-        vectors[RSS, i + unsigned(1)] = max(rss, design.floor)
+        vectors[RSS, i + unsigned(1)] = max(rss, problem.floor)
     return end
 
 
 @inlined_kernel
-def _list_columns(design: Design, factor: Factor, width: int, term: int) -> int:
+def _list_columns(problem: Problem, cholesky: Cholesky, width: int, term: int) -> int:
     """Returns the new width, which is past the capacity if the term does not fit."""
-    for column in range(design.start[unsigned(term)], design.start[unsigned(term + 1)]):
-        factor.columns[unsigned(min(width, design.capacity))] = column
+    for column in range(problem.start[unsigned(term)], problem.start[unsigned(term + 1)]):
+        cholesky.columns[unsigned(min(width, problem.capacity))] = column
         width += 1
     return width
 
 
 @inlined_kernel
-def append_term(design: Design, factor: Factor, width: int, term: int) -> int:
+def append_term(problem: Problem, cholesky: Cholesky, width: int, term: int) -> int:
     """Adds a term to the first `width` columns. Returns the new width, or -1 for no model."""
-    grown = _list_columns(design, factor, width, term)
-    return _factorise(design, factor, width, grown) if grown <= design.capacity else -1
+    grown = _list_columns(problem, cholesky, width, term)
+    return _factorise(problem, cholesky, width, grown) if grown <= problem.capacity else -1
 
 
 @inlined_kernel
-def fit_model(design: Design, factor: Factor, model: Ids, size: int) -> int:
+def fit_model(problem: Problem, cholesky: Cholesky, model: Ids, size: int) -> int:
     """Returns the model's width, or -1 if it is rank-deficient."""
     width = start = signed(0)
     for at in range(size):
-        width = _list_columns(design, factor, width, signed(model[at]))
-    return _factorise(design, factor, start, width) if width <= design.capacity else -1
+        width = _list_columns(problem, cholesky, width, signed(model[at]))
+    return _factorise(problem, cholesky, start, width) if width <= problem.capacity else -1
 
 
 @inner_kernel
-def fit_and_estimate(design: Design, factor: Factor, model: Ids, size: int) -> int:
+def fit_and_estimate(problem: Problem, cholesky: Cholesky, model: Ids, size: int) -> int:
     """Also fills in the coefficients, and their variances in units of σ²."""
-    width = fit_model(design, factor, model, size)
-    lower, vectors, end = factor.lower, factor.vectors, unsigned(max(width, 0))
+    width = fit_model(problem, cholesky, model, size)
+    lower, vectors, end = cholesky.lower, cholesky.vectors, unsigned(max(width, 0))
     for j in range(end):
         # Column j of the inverse of L, entry by entry.
         vectors[_SCRATCH, j] = 1.0
@@ -162,23 +141,25 @@ def fit_and_estimate(design: Design, factor: Factor, model: Ids, size: int) -> i
 
 
 @lean_kernel
-def refit(design: Design, factor: Factor, models: Ids, effects: Floats, rss: Floats) -> None:
+def refit(problem: Problem, cholesky: Cholesky, models: Ids, effects: Floats, rss: Floats) -> None:
     """Each term's coefficient, and an RSS summed from residuals, which cancels no digits."""
     for row in range(len(models)):
         size = size_of(models[row])
-        width = fit_and_estimate(design, factor, models[row], size)
+        width = fit_and_estimate(problem, cholesky, models[row], size)
         rss[row] = 0.0
-        for run in range(len(design.y)):
-            residual = design.y[run]
+        for run in range(len(problem.y)):
+            residual = problem.y[run]
             for j in range(width):
-                residual -= factor.vectors[COEFFICIENTS, j] * design.columns[factor.columns[j], run]
+                residual -= (
+                    cholesky.vectors[COEFFICIENTS, j] * problem.columns[cholesky.columns[j], run]
+                )
             rss[row] += residual * residual
         j = 0
         for at in range(size):
-            count = design.start[models[row, at] + 1] - design.start[models[row, at]]
+            count = problem.start[models[row, at] + 1] - problem.start[models[row, at]]
             effect = squares = 0.0
             for _ in range(count):
-                effect = factor.vectors[COEFFICIENTS, j] / design.lengths[factor.columns[j]]
+                effect = cholesky.vectors[COEFFICIENTS, j] / problem.lengths[cholesky.columns[j]]
                 squares += effect * effect
                 j += 1
             effects[row, at] = effect if count == 1 else sqrt(squares)

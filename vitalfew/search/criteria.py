@@ -20,7 +20,7 @@ def penalties(space: Space, widths: Ints) -> dict[str, Floats]:
 
 def information_criteria(space: Space, models: Ids, rss: Floats) -> dict[str, Floats]:
     """`rss` is a share of the total sum of squares, and the criteria are in the user's units."""
-    variance = np.maximum(rss, space.design.floor) * (space.total / space.n_runs)
+    variance = np.maximum(rss, space.problem.floor) * (space.total / space.n_runs)
     return {
         name: space.n_runs * np.log(variance) + penalty
         for name, penalty in penalties(space, space.model_widths(models)).items()

@@ -7,9 +7,9 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids
 from vitalfew.errors import InputError, listed
+from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.rules import fits
 from vitalfew.schema.search import LARGEST_MODEL
-from vitalfew.search.cholesky import RANK_TOLERANCE
 from vitalfew.search.space import Space
 
 _TRIALS = 4000
@@ -44,27 +44,27 @@ def pilot_size(space: Space) -> int:
     A product that is partly aliased with several main effects can lead it astray, so it also runs
     with main effects preferred, and with them alone.
     """
-    is_main = np.repeat(space.heredity.rules.is_main, np.diff(space.design.start))
+    is_main = np.repeat(space.heredity.rules.is_main, np.diff(space.problem.start))
     preferences = (1,) if is_main.all() or not is_main.any() else (1, 0.3, 0)
     sizes = (_forward_size(space, is_main, np.where(is_main, 1, weight)) for weight in preferences)
     return len(space.heredity.forced) + max(sizes)
 
 
 def _forward_size(space: Space, is_main: Flags, weights: Floats) -> int:
-    design, runs = space.design, space.degrees_of_freedom
-    norms = np.einsum("ij,ij->i", design.columns, design.columns)
-    cross, rss, rows = design.cross.copy(), design.base_rss, np.empty((0, len(norms)))
+    problem, runs = space.problem, space.degrees_of_freedom
+    norms = np.einsum("ij,ij->i", problem.columns, problem.columns)
+    cross, rss, rows = problem.cross.copy(), problem.base_rss, np.empty((0, len(norms)))
     # With more candidates than runs, the last runs can be fitted by chance.
     longest = runs - 2 if np.count_nonzero(weights) <= runs else 2 * runs // 3
     best, best_score, price = 0, runs * np.log(rss), 0.0
-    for size in range(1, min(longest, design.capacity, _LONGEST_PILOT) + 1):
-        gains = cross**2 / np.where(norms > RANK_TOLERANCE, norms, np.inf)
+    for size in range(1, min(longest, problem.capacity, _LONGEST_PILOT) + 1):
+        gains = cross**2 / np.where(norms > SPANNED, norms, np.inf)
         column = int((gains * weights).astype(np.float32).argmax())
-        if gains[column] * weights[column] <= design.floor or size > 2 * best + 24:
+        if gains[column] * weights[column] <= problem.floor or size > 2 * best + 24:
             break
-        row = design.columns @ design.columns[column] - rows[:, column] @ rows
+        row = problem.columns @ problem.columns[column] - rows[:, column] @ rows
         row /= np.sqrt(norms[column])
-        rss = max(rss - gains[column], design.floor)
+        rss = max(rss - gains[column], problem.floor)
         cross -= row * cross[column] / row[column]
         norms -= row**2
         rows = np.vstack([rows, row])
@@ -115,7 +115,7 @@ class _Builder:
         columns = np.concatenate([self.columns, *map(self.space.unit_columns, grown - self.model)])
         if len(columns) > self.space.widest:
             return False
-        if (np.linalg.eigvalsh(columns @ columns.T) < 2 * RANK_TOLERANCE).any():
+        if (np.linalg.eigvalsh(columns @ columns.T) < 2 * SPANNED).any():
             return False
         self.model, self.columns = grown, columns
         return True

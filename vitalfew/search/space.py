@@ -7,15 +7,15 @@ from hashlib import blake2b
 import numpy as np
 
 from vitalfew.arrays import Bits, Floats, Ids, Ints
-from vitalfew.data.sample import Sample
-from vitalfew.errors import InputError, LimitError, listed, quoted
-from vitalfew.linear.least_squares import RSS_FLOOR
-from vitalfew.model.encoding import Coding
+from vitalfew.errors import InputError, LimitError, listed
+from vitalfew.linear.tolerances import RSS_FLOOR, SPANNED
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.error_model import ErrorModel
 from vitalfew.model.heredity import read_heredity
-from vitalfew.model.term import parse_term
+from vitalfew.model.problem import Problem
 from vitalfew.plan import Task
 from vitalfew.schema.terms import TermSettings
-from vitalfew.search.cholesky import RANK_TOLERANCE, Design, new_factor, refit
+from vitalfew.search.cholesky import new_cholesky, refit
 
 _LARGEST_GRAM = 2500
 _WIDEST_MODEL = 1000
@@ -28,14 +28,15 @@ class Space:
     """
 
     def __init__(self, task: Task, settings: TermSettings) -> None:
-        self.sample = _usable_rows(task.sample, settings)
+        self.sample = task.sample
         self.n_runs = len(self.sample.y)
-        self.coding = Coding(self.sample)
-        self.heredity = read_heredity(self.coding, settings, task.limits)
+        self.encoding = Encoding(self.sample)
+        self.heredity = read_heredity(self.encoding, settings, task.limits)
         self.n_terms = len(self.heredity.terms)
         self.widest = min(self.n_runs - 2, _WIDEST_MODEL)
         """The most columns in a model: the intercept and the error each need a run."""
-        self.y, self.total = self._standard_response()
+        self.errors = ErrorModel.of(self.sample)
+        self.y, self.total = self.errors.standard_response(self.sample)
         self.widths = self._widths()
         self.n_columns = int(np.where(self.widths <= self.widest, self.widths, 1).sum())
         self.has_gram = self.n_columns <= _LARGEST_GRAM
@@ -49,7 +50,7 @@ class Space:
             )
 
     @cached_property
-    def design(self) -> Design:
+    def problem(self) -> Problem:
         return self._design(self.heredity.forced)
 
     @cached_property
@@ -74,7 +75,7 @@ class Space:
 
     def model_widths(self, models: Ids) -> Ints:
         """Each model's number of columns, apart from the forced ones."""
-        widths: Ints = np.append(np.diff(self.design.start), 0).take(models).sum(axis=1)
+        widths: Ints = np.append(np.diff(self.problem.start), 0).take(models).sum(axis=1)
         return widths
 
     def names(self, model: Iterable[int]) -> list[str]:
@@ -93,12 +94,12 @@ class Space:
 
     def rss(self, models: Ids) -> Floats:
         """To full precision, in the response's units."""
-        return self._refit(self.design, models)[1] * self.total
+        return self._refit(self.problem, models)[1] * self.total
 
     def coefficients(self, models: Ids) -> Floats:
         """Coded. A term of several columns gets the root mean square of its effect."""
-        design = self._design([]) if self.heredity.forced else self.design
-        effects: Floats = self._refit(design, models)[0] * np.sqrt(self.total)
+        problem = self._design([]) if self.heredity.forced else self.problem
+        effects: Floats = self._refit(problem, models)[0] * np.sqrt(self.total)
         return effects
 
     def unit_columns(self, term: int) -> Floats:
@@ -108,12 +109,12 @@ class Space:
     def _raw_columns(self, term: int) -> Floats:
         if self.widths[term] > self.widest:
             return np.zeros((1, self.n_runs))
-        columns = self.coding.columns(self.heredity.terms[term])
+        columns = self.encoding.columns(self.heredity.terms[term])
         if len(columns) == 1:
             return columns
         # Any coding of a category's levels gives this same span, and empty cells narrow it.
         _, values, basis = np.linalg.svd(columns - columns.mean(axis=1)[:, None], False)
-        kept: Floats = basis[values**2 > RANK_TOLERANCE] * np.sqrt(self.n_runs)
+        kept: Floats = basis[values**2 > SPANNED] * np.sqrt(self.n_runs)
         return kept if len(kept) else np.zeros((1, self.n_runs))
 
     def _basis(self, terms: Sequence[int]) -> Floats:
@@ -121,7 +122,7 @@ class Space:
             return np.empty((0, self.n_runs))
         return np.linalg.qr(np.concatenate([self.unit_columns(term) for term in terms]).T)[0].T
 
-    def _design(self, removed: Sequence[int]) -> Design:
+    def _design(self, removed: Sequence[int]) -> Problem:
         columns = np.empty((self.n_columns, self.n_runs))
         start, skipped = [0], set(removed)
         for term in range(self.n_terms):
@@ -133,7 +134,7 @@ class Space:
         if removed:
             y -= (basis @ y) @ basis
             columns -= (columns @ basis.T) @ basis
-        return Design(
+        return Problem(
             columns,
             y,
             np.array(start, np.int32),
@@ -146,43 +147,20 @@ class Space:
         )
 
     @staticmethod
-    def _refit(design: Design, models: Ids) -> tuple[Floats, Floats]:
+    def _refit(problem: Problem, models: Ids) -> tuple[Floats, Floats]:
         effects, rss = np.zeros(models.shape), np.zeros(len(models))
-        refit(design, new_factor(design), np.ascontiguousarray(models), effects, rss)
+        refit(problem, new_cholesky(problem), np.ascontiguousarray(models), effects, rss)
         return effects, rss
 
     def _widths(self) -> Ids:
         if not self.sample.levels:
             return np.ones(self.n_terms, np.int32)
-        widths = [min(self.coding.width(term), self.n_runs) for term in self.heredity.terms]
+        widths = [min(self.encoding.width(term), self.n_runs) for term in self.heredity.terms]
         if min(widths) > self.widest:
             raise InputError(
                 f"{listed(self.sample.levels)} have too many levels for {self.n_runs} rows."
             )
         return np.array(widths, np.int32)
-
-    def _standard_response(self) -> tuple[Floats, float]:
-        with np.errstate(all="ignore"):
-            deviations = self.sample.y - self.sample.y.mean()
-            deviations -= deviations.mean()
-            total = float(deviations @ deviations)
-        if not 1e-280 < total < 1e300:
-            raise InputError(
-                f"The response {quoted(self.sample.response)} is too large or too small to square: "
-                "rescale it."
-            )
-        return deviations / np.sqrt(total), total
-
-
-def _usable_rows(sample: Sample, settings: TermSettings) -> Sample:
-    """An empty cell costs its row only if a candidate term uses that column."""
-    if isinstance(settings.terms, str):
-        return sample.complete_rows()
-    positions = {name: index for index, name in enumerate(sample.names)}
-    used = {index for text in settings.terms for index, _ in parse_term(text, positions)}
-    blocks = [] if isinstance(settings.heredity, str) else settings.heredity.blocks
-    used.update(positions[name] for name in blocks if name in positions)
-    return sample.complete_rows(sorted(used))
 
 
 def _standardised(columns: Floats, in_place: bool = False) -> tuple[Floats, Floats]:

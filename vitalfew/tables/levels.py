@@ -21,6 +21,8 @@ _SCALES = [
         "bajo|baja|bas|niedrig < medio|media|moyen|mittel < alto|alta|haut|hoch",
     )
 ]
+_LOWEST = {"none", "-", "low", "lo", "off", "no", "false", "absent", "min"}
+"""These come first among any other words."""
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:
@@ -49,8 +51,8 @@ def usual_spellings(words: Sequence[str], counts: Sequence[int]) -> list[str]:
 
 
 def _sort_key(word: str) -> tuple[int, float, str]:
-    if word == "none":
-        return 0, 0.0, ""
+    if word in _LOWEST:
+        return 0, 0.0, word
     if (number := plain_number(word, ".")) is not None:
         return 1, number, ""
     return 2, 0.0, re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(12), word)

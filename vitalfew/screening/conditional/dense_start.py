@@ -10,7 +10,8 @@ from scipy.linalg import cholesky, qr, solve_triangular
 from scipy.special import betaln, gammaln
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.linear.least_squares import RSS_FLOOR, least_squares
+from vitalfew.linear.least_squares import least_squares
+from vitalfew.linear.tolerances import RSS_FLOOR
 from vitalfew.plan import Reporter
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.coefficients import coefficient_evidence, count_coefficients

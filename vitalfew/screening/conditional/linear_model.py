@@ -10,9 +10,9 @@ from scipy.linalg import qr_delete
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.linear.blocks import orthonormalize
-from vitalfew.linear.least_squares import RSS_FLOOR
 from vitalfew.linear.orthogonal import unique_parts
 from vitalfew.linear.tails import calibrated_tail, f_tail
+from vitalfew.linear.tolerances import RSS_FLOOR
 
 _CLIP = 2.0
 """Residuals are clipped at this multiple of their 80th percentile: 2.6 σ of normal noise."""

@@ -39,15 +39,15 @@ def take_census(
     Where there are too many models to keep, those that lead their class by `criterion` are kept.
     """
     shares = thread_count()
-    design, rules = space.design, space.heredity.rules
+    problem, rules = space.problem, space.heredity.rules
     effort = int(_STEP_SECONDS / model_seconds(space, max_size)) + 1
-    penalty = penalties(space, np.arange(design.capacity + 1))[criterion]
+    penalty = penalties(space, np.arange(problem.capacity + 1))[criterion]
     handicaps = np.exp(np.minimum(penalty / space.n_runs, 50))
     harvests = [_new_harvest(space, max_size, handicaps) for _ in range(shares)]
 
     def walk(share: int) -> None:
-        path, harvest = new_path(design, rules, max_size, share, shares), harvests[share]
-        while not scan(design, rules, path, harvest, effort):
+        path, harvest = new_path(problem, rules, max_size, share, shares), harvests[share]
+        while not scan(problem, rules, path, harvest, effort):
             if harvest.filled[0] >= len(harvest.costs) - space.n_terms - 1:
                 _thin(space, harvest)
             fitted(sum(int(each.counts.sum()) for each in harvests))
@@ -78,7 +78,7 @@ def _new_harvest(space: Space, max_size: int, handicaps: Floats) -> Harvest:
     return Harvest(
         np.zeros(shape, np.int64),
         handicaps,
-        space.design.floor,
+        space.problem.floor,
         np.full(shape, np.inf),
         np.empty((room, max_size), np.int32),
         np.empty(room),

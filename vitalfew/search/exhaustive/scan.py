@@ -11,8 +11,10 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
 from vitalfew.compiled import inlined_kernel, lean_kernel, signed, unsigned
+from vitalfew.linear.tolerances import SPANNED
+from vitalfew.model.problem import Problem
 from vitalfew.model.rules import Rules, fits
-from vitalfew.search.cholesky import RANK_TOLERANCE, Design, dot_rows
+from vitalfew.search.cholesky import dot_rows
 
 # What `Path.levels` holds for each depth.
 _NEXT, _LIVE, _WIDTH, _MAINS, _OWED = range(5)
@@ -59,9 +61,9 @@ class Harvest(NamedTuple):
     filled: Ints
 
 
-def new_path(design: Design, rules: Rules, max_size: int, share: int, shares: int) -> Path:
-    n_terms, n_columns = len(rules.forced), len(design.columns)
-    widest = min(design.capacity, int(np.sort(np.diff(design.start))[-max_size:].sum()))
+def new_path(problem: Problem, rules: Rules, max_size: int, share: int, shares: int) -> Path:
+    n_terms, n_columns = len(rules.forced), len(problem.columns)
+    widest = min(problem.capacity, int(np.sort(np.diff(problem.start))[-max_size:].sum()))
     follows = rules.forced | (rules.partner < np.arange(n_terms))
     debt = np.where(follows, -1, rules.group_size - 1).astype(np.int32)
     path = Path(
@@ -69,7 +71,7 @@ def new_path(design: Design, rules: Rules, max_size: int, share: int, shares: in
         shares,
         rules.n_forced + min(3, max(1, max_size - rules.n_forced - 2)),
         debt,
-        int(np.flatnonzero((debt != 0) | (np.diff(design.start) != 1)).max(initial=-1)) + 1,
+        int(np.flatnonzero((debt != 0) | (np.diff(problem.start) != 1)).max(initial=-1)) + 1,
         np.zeros(2, np.int64),
         np.zeros((max_size + 1, 5), np.int64),
         np.zeros(max_size, np.int32),
@@ -79,17 +81,17 @@ def new_path(design: Design, rules: Rules, max_size: int, share: int, shares: in
         np.zeros((n_columns, widest + 1)),
         np.zeros((widest + 1, n_columns)),
         np.zeros((widest + 1, n_columns)),
-        np.full(widest + 1, design.base_rss),
+        np.full(widest + 1, problem.base_rss),
     )
     path.levels[0, [_LIVE, _OWED]] = n_terms, rules.n_forced
     path.live[0], path.ready[0] = np.arange(n_terms), rules.needed == 0
-    path.norms[0] = np.einsum("ij,ij->i", design.columns, design.columns)
-    path.crosses[0] = design.cross
+    path.norms[0] = np.einsum("ij,ij->i", problem.columns, problem.columns)
+    path.crosses[0] = problem.cross
     return path
 
 
 @lean_kernel
-def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int) -> bool:
+def scan(problem: Problem, rules: Rules, path: Path, harvest: Harvest, effort: int) -> bool:
     """Walks on until the effort is spent or the harvest is nearly full. True once it is over."""
     depth, max_size = path.state[_DEPTH], len(path.model)
     last_row = len(harvest.costs) - len(path.present) - 1
@@ -114,7 +116,7 @@ def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int
         path.state[_TICKET] += depth < path.split_depth
         if not mine and depth + 1 == path.split_depth:
             continue
-        width = _enter(design, path, level[_WIDTH], term)
+        width = _enter(problem, path, level[_WIDTH], term)
         if width < 0:
             continue
         path.model[depth] = term
@@ -128,66 +130,66 @@ def scan(design: Design, rules: Rules, path: Path, harvest: Harvest, effort: int
             path.present[term] = True
             last_step = depth + 2 == max_size and width + 1 < len(path.rss) and owed == 0
             if last_step and term >= path.plain_from and depth + 1 >= path.split_depth:
-                _finish(design, rules, path, harvest, depth, at)
+                _finish(problem, rules, path, harvest, depth, at)
             else:
-                _descend(design, rules, path, depth, at)
+                _descend(problem, rules, path, depth, at)
             depth += 1
     path.state[_DEPTH] = depth
     return bool(depth < 0)
 
 
 @inlined_kernel
-def _remainder(design: Design, path: Path, pivot: int, step: int, column: int) -> float:
+def _remainder(problem: Problem, path: Path, pivot: int, step: int, column: int) -> float:
     """The product of two columns, less what the path's first `step` columns explain."""
-    if len(design.gram):
-        entry = design.gram[pivot, column]
+    if len(problem.gram):
+        entry = problem.gram[pivot, column]
     else:
-        entry = dot_rows(design.columns, signed(pivot), signed(column))
+        entry = dot_rows(problem.columns, signed(pivot), signed(column))
     for k in range(step):
         entry -= path.rows[pivot, k] * path.rows[column, k]
     return float(entry)
 
 
 @inlined_kernel
-def _sweep(design: Design, path: Path, pivot: int, step: int, column: int) -> None:
+def _sweep(problem: Problem, path: Path, pivot: int, step: int, column: int) -> None:
     """Takes the path's column number `step`, which is `pivot`, out of another column."""
     after, column = unsigned(step + 1), unsigned(column)
     pivot, step = unsigned(pivot), unsigned(step)
     scale = path.rows[pivot, step]
-    path.rows[column, step] = entry = _remainder(design, path, pivot, step, column) * scale
+    path.rows[column, step] = entry = _remainder(problem, path, pivot, step, column) * scale
     path.norms[after, column] = path.norms[step, column] - entry * entry
     projection = scale * path.crosses[step, pivot]
     path.crosses[after, column] = path.crosses[step, column] - entry * projection
 
 
 @inlined_kernel
-def _enter(design: Design, path: Path, width: int, term: int) -> int:
+def _enter(problem: Problem, path: Path, width: int, term: int) -> int:
     """Puts a term's columns on the path. Returns the new width, or -1 for no model."""
-    end = signed(design.start[term + 1])
-    for pivot in range(signed(design.start[term]), end):
-        if width + 1 >= len(path.rss) or path.norms[width, pivot] < RANK_TOLERANCE:
+    end = signed(problem.start[term + 1])
+    for pivot in range(signed(problem.start[term]), end):
+        if width + 1 >= len(path.rss) or path.norms[width, pivot] < SPANNED:
             return -1
         path.rows[pivot, width] = scale = 1 / sqrt(path.norms[width, pivot])
         path.rss[width + 1] = path.rss[width] - (path.crosses[width, pivot] * scale) ** 2
         for column in range(pivot + 1, end):
-            _sweep(design, path, pivot, width, column)
+            _sweep(problem, path, pivot, width, column)
         width += 1
     return width
 
 
 @inlined_kernel
-def _descend(design: Design, rules: Rules, path: Path, depth: int, at: int) -> None:
+def _descend(problem: Problem, rules: Rules, path: Path, depth: int, at: int) -> None:
     """Lists the terms that can follow the one just entered, and takes its columns out of theirs."""
     term, level, below = path.model[depth], path.levels[depth], path.levels[depth + 1]
-    first, step = signed(design.start[term]), level[_WIDTH]
+    first, step = signed(problem.start[term]), level[_WIDTH]
     count = 0
     for place in range(at + 1, level[_LIVE]):
         later = signed(path.live[depth, place])
         ready = fits(rules, path.present, later)
         if ready or (depth + 2 < len(path.model) and rules.shortcuts[later, 1] > term):
             for offset in range(below[_WIDTH] - step):
-                for column in range(signed(design.start[later]), signed(design.start[later + 1])):
-                    _sweep(design, path, first + offset, step + offset, column)
+                for column in range(signed(problem.start[later]), signed(problem.start[later + 1])):
+                    _sweep(problem, path, first + offset, step + offset, column)
             path.live[depth + 1, count], path.ready[depth + 1, count] = later, ready
             count += 1
     below[_NEXT], below[_LIVE] = 0, count
@@ -195,12 +197,12 @@ def _descend(design: Design, rules: Rules, path: Path, depth: int, at: int) -> N
 
 @inlined_kernel
 def _finish(
-    design: Design, rules: Rules, path: Path, harvest: Harvest, depth: int, at: int
+    problem: Problem, rules: Rules, path: Path, harvest: Harvest, depth: int, at: int
 ) -> None:
     """Fits each model that one more plain term completes. This is where a scan spends its time."""
     term, level, below = path.model[depth], path.levels[depth], path.levels[depth + 1]
-    pivot, step, mains = unsigned(design.start[term]), unsigned(level[_WIDTH]), below[_MAINS]
-    shift = design.start[term] - term
+    pivot, step, mains = unsigned(problem.start[term]), unsigned(level[_WIDTH]), below[_MAINS]
+    shift = problem.start[term] - term
     rss, width, scale = path.rss[below[_WIDTH]], below[_WIDTH] + 1, path.rows[pivot, step]
     projection = scale * path.crosses[step, pivot]
     unsettled = rules.is_parent[term] or rules.rival_start[term + 1] > rules.rival_start[term]
@@ -208,9 +210,9 @@ def _finish(
         later = signed(path.live[depth, place])
         if fits(rules, path.present, later) if unsettled else path.ready[depth, place]:
             column = unsigned(later + shift)
-            entry = _remainder(design, path, pivot, step, column) * scale
+            entry = _remainder(problem, path, pivot, step, column) * scale
             norm = path.norms[step, column] - entry * entry
-            if norm >= RANK_TOLERANCE:
+            if norm >= SPANNED:
                 gain = (path.crosses[step, column] - entry * projection) ** 2 / norm
                 path.model[depth + 1] = later
                 own_mains = mains + rules.is_main[unsigned(later)]

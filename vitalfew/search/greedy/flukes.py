@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from vitalfew.linear.least_squares import RSS_FLOOR
 from vitalfew.linear.tails import calibrated_tail
+from vitalfew.linear.tolerances import RSS_FLOOR
 from vitalfew.search.greedy.criterion import Visit
 from vitalfew.search.greedy.model import Model
 from vitalfew.search.greedy.moves import Stepper
@@ -13,7 +13,7 @@ def drop_flukes(stepper: Stepper, start: Visit, alpha: float) -> list[Visit]:
     """The models after `start`, each without the term that reshuffled residuals support least."""
     model, path = Model(stepper.space, start.blocks), []
     while model.fit.rss > RSS_FLOOR * model.fit.total:
-        stepper.pause()
+        stepper.check()
         p_value, block = max(_p_values(model), default=(0, 0))
         if p_value * (len(stepper.space.blocks) - len(model.ranks) + 1) <= alpha:
             break

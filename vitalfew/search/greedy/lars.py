@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from vitalfew.arrays import Floats
-from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.tolerances import RSS_FLOOR
 from vitalfew.plan import SILENT, Reporter
 from vitalfew.schema.greedy import LarsResult, LarsSpec
 from vitalfew.search.greedy.candidates import completions
@@ -67,7 +67,7 @@ class _Walk:
 
     def __iter__(self) -> Iterator[tuple[Visit, float]]:
         while self.model.fit.rss > RSS_FLOOR * self.model.fit.total:
-            self.stepper.pause()
+            self.stepper.check()
             target = self.model.fit.residual.copy()
             products = self.space.columns @ target, self.space.columns @ (self.residual - target)
             shares, strengths = self._meeting_points(*products)
@@ -108,7 +108,7 @@ class _Walk:
             self.open[bundle] = False
             if self._admit([block for block in self.bundles[bundle] if self.outside[block]]):
                 return bundle
-            self.stepper.pause()
+            self.stepper.check()
         return None
 
     def _admit(self, blocks: list[int]) -> bool:
@@ -135,7 +135,7 @@ class _Walk:
         bundles = []
         for block in np.flatnonzero(self.outside):
             if block % 1000 == 0:
-                self.stepper.pause()
+                self.stepper.check()
             for terms in completions(self.space.heredity, [*present, *self.space.blocks[block]]):
                 bundles.append(self.space.blocks_of(terms.difference(present)))
         yield from sorted(bundles, key=len)

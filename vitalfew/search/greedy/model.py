@@ -16,7 +16,7 @@ class Model:
     def __init__(self, space: Candidates, blocks: Iterable[int]) -> None:
         self.space = space
         self.capacity = min(len(space.y) - 2, len(space.columns))
-        self.fit = OrthogonalFit(space.y, self.capacity)
+        self.fit = OrthogonalFit(space.y, self.capacity, space.intercept)
         self.ranks: dict[int, int] = {}
         """The blocks in order of entry, and how many independent columns each brought."""
         self.n_terms = 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Flags
-from vitalfew.linear.least_squares import RSS_FLOOR
+from vitalfew.linear.tolerances import RSS_FLOOR
 from vitalfew.search.greedy.candidates import Candidates
 from vitalfew.search.greedy.criterion import Criterion, Visit
 from vitalfew.search.greedy.model import Model
@@ -28,7 +28,7 @@ class Stepper:
     space: Candidates
     criterion: Criterion
     max_size: int
-    pause: Callable[[], None]
+    check: Callable[[], None]
 
     def visit(self, terms: Iterable[int]) -> Visit:
         return self.criterion.visit(Model(self.space, self.space.blocks_of(terms)))
@@ -38,7 +38,7 @@ class Stepper:
         model = Model(self.space, start.blocks)
         path: list[Visit] = []
         while True:
-            self.pause()
+            self.check()
             bar = (path[-1] if path else start).criterion - BETTER
             moves = [*self._additions(model, pool), *self._removal(model, bar)]
             if not moves or (move := min(moves)).criterion >= bar:
@@ -59,7 +59,7 @@ class Stepper:
         model = Model(self.space, start.blocks)
         path: list[Visit] = []
         while len(path) < steps and (moves := list(self._additions(model, pool))):
-            self.pause()
+            self.check()
             model.add(min(moves).block)
             path.append(self.criterion.visit(model))
             if path[-1].criterion < start.criterion - BETTER:

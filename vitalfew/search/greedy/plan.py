@@ -10,10 +10,13 @@ import numpy as np
 
 from vitalfew.data.empty_cells import empty_cell_remarks
 from vitalfew.errors import InputError, LimitError, listed, quoted
-from vitalfew.model.encoding import Coding
-from vitalfew.model.fit import fit_terms
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.error_model import ErrorModel
+from vitalfew.model.fit import FittedModel
 from vitalfew.model.heredity import read_heredity
-from vitalfew.model.term import variable_names
+from vitalfew.model.rivals import Chances
+from vitalfew.model.selection import TermSelection, with_substitutes
+from vitalfew.model.term import Term
 from vitalfew.plan import Plan, Reporter, ResultType, Task
 from vitalfew.schema.greedy import GreedySpec, Step
 from vitalfew.search.greedy.candidates import Candidates, completions
@@ -24,6 +27,7 @@ from vitalfew.search.greedy.moves import Stepper
 SpecType = TypeVar("SpecType", bound=GreedySpec)
 
 _DEFAULT_ALPHA = 0.05
+_NEGLIGIBLE = 0.01
 
 
 class GreedyPlan(Plan[SpecType, ResultType]):
@@ -31,13 +35,18 @@ class GreedyPlan(Plan[SpecType, ResultType]):
         """`size_cap` is the default number of terms besides the forced ones."""
         if spec.penalty is not None and spec.alpha is not None:
             raise InputError("Give 'penalty' or 'alpha', not both.")
-        if np.ptp(task.sample.y) < 1e-140:
-            raise InputError(f"{quoted(task.sample.response)} is too small to square: rescale it.")
+        if task.sample.random_effects:
+            raise InputError(
+                f"The method {quoted(spec.name)} cannot allow for `random_effects`. Use 'sams' or "
+                "'exhaustive', or fit the groups as 'heredity.blocks'."
+            )
+        self.errors = ErrorModel.of(task.sample)
+        self.errors.standard_response(task.sample)
         self.n_rows = len(task.sample.y)
-        self.coding = Coding(task.sample)
-        self.heredity = read_heredity(self.coding, spec, task.limits)
+        self.encoding = Encoding(task.sample)
+        self.heredity = read_heredity(self.encoding, spec, task.limits)
         terms = self.heredity.terms
-        self.n_columns = sum(map(self.coding.width, terms)) if task.sample.levels else len(terms)
+        self.n_columns = int(self.encoding.widths(terms).sum())
         if self.n_columns * self.n_rows > task.limits.max_cells:
             raise LimitError(
                 f"'terms' gives {self.n_columns:,} columns of {self.n_rows:,} rows, and the limit "
@@ -63,7 +72,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
 
     def stepper(self, reporter: Reporter, share_alpha: bool = True) -> Stepper:
         """With `share_alpha`, the level of each F-test is divided among the candidates."""
-        space = Candidates(self.coding, self.heredity, reporter.check)
+        space = Candidates(self.encoding, self.heredity, self.errors, reporter.check)
         always = Model(space, space.forced).fit.size
         if self.spec.penalty is None:
             rivals = len(space.blocks) - len(space.forced) if share_alpha else 1
@@ -84,18 +93,37 @@ class GreedyPlan(Plan[SpecType, ResultType]):
 
     def fields(self, space: Candidates, path: list[Visit], final: Visit) -> dict[str, Any]:
         """What every result of a greedy search has."""
-        sample, terms, names = self.task.sample, self.heredity.terms, self.heredity.names
-        selected = sorted(space.terms_of(final.blocks))
-        groups = sorted(space.aliases(final.blocks))
-        kept = [terms[term] for term in set(selected).union(*groups)]
-        return sample.account(self.task.seed, [], empty_cell_remarks(sample)) | {
+        sample = self.task.sample
+        fitted = FittedModel(self.encoding, self._terms(space, final), self.errors)
+        selection = TermSelection(fitted, self.heredity)
+        chances = with_substitutes(self._chances(space, [*path, final]), selection.substitutes)
+        fields = selection.fields(chances)
+        return fields | {
+            **sample.account(self.task.seed, fields["notes"], empty_cell_remarks(sample)),
             "settings": self.spec,
-            "selected": [names[term] for term in selected],
-            "selected_variables": variable_names(kept, sample.names),
-            "groups": [[names[term] for term in group] for group in groups],
-            "fit": fit_terms(sample, [terms[term] for term in selected]),
-            "n_terms": len(terms),
             "steps": [_step(space, *move) for move in pairwise([Visit([], 0, 0), *path])],
+        }
+
+    def _terms(self, space: Candidates, visit: Visit) -> tuple[Term, ...]:
+        return tuple(self.heredity.terms[term] for term in sorted(space.terms_of(visit.blocks)))
+
+    def _chances(self, space: Candidates, path: list[Visit]) -> Chances:
+        """The models on the path, weighed by a criterion that allows for the choice of terms."""
+        always = 1 + int(space.widths[space.forced].sum())
+        penalty = by_f_test(self.n_rows, always, _DEFAULT_ALPHA, len(space.blocks))
+        criterion = Criterion(self.n_rows, space.forced, penalty)
+        costs = np.array(
+            [
+                criterion.misfit(visit.rss)
+                + criterion.price(space.widths[list({*visit.blocks} - criterion.forced)].tolist())
+                for visit in path
+            ]
+        )
+        weights = np.nan_to_num(np.exp((np.nanmin(costs) - costs) / 2))
+        return {
+            self._terms(space, visit): weight
+            for visit, weight in zip(path, weights.tolist(), strict=True)
+            if weight > _NEGLIGIBLE
         }
 
     def _starts(self, max_size: int) -> list[set[int]]:
@@ -114,7 +142,7 @@ class GreedyPlan(Plan[SpecType, ResultType]):
             start
             for start in starts
             if len(start) <= max_size
-            and sum(self.coding.width(terms[term]) for term in start) <= self.n_rows - 2
+            and sum(self.encoding.width(terms[term]) for term in start) <= self.n_rows - 2
         ]
         if not starts:
             raise InputError(

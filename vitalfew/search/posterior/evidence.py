@@ -16,8 +16,9 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
 from vitalfew.compiled import inlined_kernel, inner_kernel, lean_kernel, signed
+from vitalfew.model.problem import Problem
 from vitalfew.model.rules import size_of
-from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Design, Factor, fit_and_estimate
+from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Cholesky, fit_and_estimate
 
 MODEST_SHARE = 0.65
 MODEST_SIGNAL = 4.5
@@ -118,23 +119,25 @@ def _log_quiet(prior: Prior, count: int, square: float, variance: float) -> floa
 
 
 @inlined_kernel
-def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, width: int) -> float:
-    size, rss, runs, grid = size_of(model), factor.vectors[RSS, width], prior.n_runs, prior.grid
+def _log_evidence(
+    problem: Problem, cholesky: Cholesky, prior: Prior, model: Ids, width: int
+) -> float:
+    size, rss, runs, grid = size_of(model), cholesky.vectors[RSS, width], prior.n_runs, prior.grid
     free = signed(0)
     for at in range(size):
-        free += design.start[model[at] + 1] > design.start[model[at]]
+        free += problem.start[model[at] + 1] > problem.start[model[at]]
     for node in range(_NODES):
         grid[_MODEST, node] = MODEST_SHARE * grid[_WEIGHTS, node]
         grid[_ANY, node] = (1 - MODEST_SHARE) * grid[_WEIGHTS, node]
     flat, volume, column = -prior.degrees_of_freedom / 2 * log(rss), 1.0, 0
     separate = squares = variances = 0.0
     for at in range(size):
-        count = design.start[model[at] + 1] - design.start[model[at]]
+        count = problem.start[model[at] + 1] - problem.start[model[at]]
         square = variance = 0.0
         for _ in range(count):
-            square += factor.vectors[COEFFICIENTS, column] ** 2
-            variance += factor.vectors[VARIANCES, column]
-            volume *= factor.lower[column, column] * (2 * pi / runs)
+            square += cholesky.vectors[COEFFICIENTS, column] ** 2
+            variance += cholesky.vectors[VARIANCES, column]
+            volume *= cholesky.lower[column, column] * (2 * pi / runs)
             column += 1
             if not 1e-100 < volume < 1e100:
                 flat, volume = flat + log(volume) / 2, 1.0
@@ -160,15 +163,15 @@ def _log_evidence(design: Design, factor: Factor, prior: Prior, model: Ids, widt
 
 @lean_kernel
 def score_models(
-    design: Design, factor: Factor, prior: Prior, models: Ids, rss: Floats, evidence: Floats
+    problem: Problem, cholesky: Cholesky, prior: Prior, models: Ids, rss: Floats, evidence: Floats
 ) -> None:
     """Fills in each model's RSS and log evidence, which is -inf for a rank-deficient one."""
     for row in range(len(models)):
-        width = fit_and_estimate(design, factor, models[row], size_of(models[row]))
+        width = fit_and_estimate(problem, cholesky, models[row], size_of(models[row]))
         rss[row], evidence[row] = 1.0, -np.inf
         if width >= 0:
-            rss[row] = factor.vectors[RSS, width]
-            evidence[row] = _log_evidence(design, factor, prior, models[row], width)
+            rss[row] = cholesky.vectors[RSS, width]
+            evidence[row] = _log_evidence(problem, cholesky, prior, models[row], width)
 
 
 @lean_kernel

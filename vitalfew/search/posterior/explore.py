@@ -23,7 +23,7 @@ def explore(scorer: Scorer, good: Ids, budget: int) -> Scored:
     space, max_size, size = scorer.space, scorer.max_size, good.shape[1]
     room = 4 * budget + 400 * max_size**2
     finder = new_finder(space.term_keys, scorer.log_prior, space.degrees_of_freedom, size, room)
-    arguments = space.design, scorer.factor, space.heredity.rules, finder
+    arguments = space.problem, scorer.cholesky, space.heredity.rules, finder
     for seeds in _in_steps(_seeds(good), 2 * size * space.fit_seconds(size)):
         shrink(*arguments, seeds)
         scorer.pause()

@@ -7,6 +7,7 @@ import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids, Ints
 from vitalfew.compiled import inner_kernel, lean_kernel, signed
+from vitalfew.model.problem import Problem
 from vitalfew.model.rules import (
     Rules,
     add_group,
@@ -21,8 +22,7 @@ from vitalfew.search.cholesky import (
     COEFFICIENTS,
     RSS,
     VARIANCES,
-    Design,
-    Factor,
+    Cholesky,
     append_term,
     fit_and_estimate,
 )
@@ -109,7 +109,7 @@ def _offer_with(rules: Rules, finder: Finder, size: int, term: int, parents: Ids
 
 
 @lean_kernel
-def shrink(design: Design, factor: Factor, rules: Rules, finder: Finder, models: Ids) -> None:
+def shrink(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, models: Ids) -> None:
     """Offers the sub-models that backward elimination finds in each model."""
     base, present = finder.base, finder.present
     for row in range(len(models)):
@@ -118,7 +118,7 @@ def shrink(design: Design, factor: Factor, rules: Rules, finder: Finder, models:
         copy_present(present, models[row], size, base)
         while True:
             _offer(rules, finder, base, size)
-            weakest = _weakest_term(design, factor, rules, finder, size)
+            weakest = _weakest_term(problem, cholesky, rules, finder, size)
             if weakest < 0:
                 break
             unmark_group(rules, present, weakest)
@@ -127,15 +127,19 @@ def shrink(design: Design, factor: Factor, rules: Rules, finder: Finder, models:
 
 
 @inner_kernel
-def _weakest_term(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> int:
+def _weakest_term(
+    problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, size: int
+) -> int:
     """The term of the base that explains least among those that can leave, or -1."""
     base, present = finder.base, finder.present
-    fit_and_estimate(design, factor, base, size)
+    fit_and_estimate(problem, cholesky, base, size)
     weakest, least, column = -1, np.inf, 0
     for at in range(size):
         loss = 0.0
-        for _ in range(design.start[base[at] + 1] - design.start[base[at]]):
-            loss += factor.vectors[COEFFICIENTS, column] ** 2 / factor.vectors[VARIANCES, column]
+        for _ in range(problem.start[base[at] + 1] - problem.start[base[at]]):
+            loss += (
+                cholesky.vectors[COEFFICIENTS, column] ** 2 / cholesky.vectors[VARIANCES, column]
+            )
             column += 1
         if loss < least:
             unmark_group(rules, present, signed(base[at]))
@@ -148,7 +152,7 @@ def _weakest_term(design: Design, factor: Factor, rules: Rules, finder: Finder, 
 
 
 @lean_kernel
-def expand(design: Design, factor: Factor, rules: Rules, finder: Finder, models: Ids) -> None:
+def expand(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, models: Ids) -> None:
     """Offers what one addition, drop or swap makes of each model."""
     for row in range(len(models)):
         model = models[row]
@@ -162,16 +166,16 @@ def expand(design: Design, factor: Factor, rules: Rules, finder: Finder, models:
             kept = copy_present(finder.present, model, size, finder.base)
             _offer(rules, finder, finder.base, kept)
             if kept < finder.found.shape[1] and _is_new(finder, finder.base, kept, _AS_BASE):
-                _extend(design, factor, rules, finder, kept)
+                _extend(problem, cholesky, rules, finder, kept)
             if dropped < 0 and kept + 2 <= finder.found.shape[1]:
-                _adopt(design, factor, rules, finder, kept)
+                _adopt(problem, cholesky, rules, finder, kept)
         mark(finder.present, model, size, False)
 
 
 @inner_kernel
-def _extend(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> None:
+def _extend(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, size: int) -> None:
     """Offers the base with each of its most promising additions."""
-    width = fit_and_estimate(design, factor, finder.base, size)
+    width = fit_and_estimate(problem, cholesky, finder.base, size)
     mains, orphan = 0, -1
     for at in range(size):
         mains += rules.is_main[finder.base[at]]
@@ -186,9 +190,9 @@ def _extend(design: Design, factor: Factor, rules: Rules, finder: Finder, size: 
     for term in range(len(finder.present)):
         finder.promise[term] = -np.inf
         if fits(rules, finder.present, term) and not finder.present[term]:
-            grown = append_term(design, factor, width, term)
+            grown = append_term(problem, cholesky, width, term)
             if grown >= 0:
-                gain = (finder.degrees_of_freedom - grown) / 2 * -log(factor.vectors[RSS, grown])
+                gain = (finder.degrees_of_freedom - grown) / 2 * -log(cholesky.vectors[RSS, grown])
                 finder.promise[term] = (
                     gain + finder.log_prior[size + 1, mains + rules.is_main[term]]
                 )
@@ -213,15 +217,15 @@ def _bar(promise: Floats, best: float) -> float:
 
 
 @inner_kernel
-def _adopt(design: Design, factor: Factor, rules: Rules, finder: Finder, size: int) -> None:
+def _adopt(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, size: int) -> None:
     """Offers the best term that lacks its parents, with each of them and with all."""
-    width = fit_and_estimate(design, factor, finder.base, size)
+    width = fit_and_estimate(problem, cholesky, finder.base, size)
     best, least = signed(-1), np.inf
     for term in range(len(finder.present)):
         if not fits(rules, finder.present, term):
-            grown = append_term(design, factor, width, term)
-            if grown >= 0 and factor.vectors[RSS, grown] < least:
-                best, least = term, factor.vectors[RSS, grown]
+            grown = append_term(problem, cholesky, width, term)
+            if grown >= 0 and cholesky.vectors[RSS, grown] < least:
+                best, least = term, cholesky.vectors[RSS, grown]
     if best >= 0:
         parents = rules.parents[rules.parent_start[best] : rules.parent_start[best + 1]]
         _offer_with(rules, finder, size, best, parents)

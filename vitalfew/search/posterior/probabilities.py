@@ -9,7 +9,7 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
 from vitalfew.schema.search import Posterior
-from vitalfew.search.cholesky import new_factor
+from vitalfew.search.cholesky import new_cholesky
 from vitalfew.search.posterior.evidence import classify, new_prior, score_models
 from vitalfew.search.space import Space
 
@@ -76,7 +76,7 @@ class Scorer:
         self.max_size = len(counts) - 1
         self.counts_by_size = counts.sum(axis=1)
         self.log_prior = log_model_prior(counts, len(space.heredity.forced))
-        self.factor = new_factor(space.design)
+        self.cholesky = new_cholesky(space.problem)
         self.prior = new_prior(space.n_runs, space.degrees_of_freedom)
 
     def score(self, models: Ids) -> Scored:
@@ -85,7 +85,7 @@ class Scorer:
         for start in range(0, len(models), step):
             part = slice(start, start + step)
             score_models(
-                self.space.design, self.factor, self.prior, models[part], rss[part], scores[part]
+                self.space.problem, self.cholesky, self.prior, models[part], rss[part], scores[part]
             )
             self.pause()
         scores += self.log_prior[classes(self.space, models)]
@@ -112,7 +112,7 @@ class Beliefs:
 
     def _smallest_exact(self, counts_by_size: Floats) -> Flags:
         """Without noise there is nothing to weigh: the smallest exact models are the answer."""
-        exact = self.scored.rss <= self.space.design.floor
+        exact = self.scored.rss <= self.space.problem.floor
         if not exact.any():
             return exact
         # Among many nearly saturated models, some fit rounded data exactly by chance.

@@ -7,13 +7,9 @@ import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids
 from vitalfew.compiled import inlined_kernel, lean_kernel, signed, unsigned
+from vitalfew.model.problem import Problem
 from vitalfew.model.rules import Rules, add_group, allows, copy_present, fits, mark, unmark_group
-from vitalfew.search.cholesky import (
-    RSS,
-    Design,
-    Factor,
-    fit_model,
-)
+from vitalfew.search.cholesky import RSS, Cholesky, fit_model
 from vitalfew.search.draws import below, uniform
 
 _COLDEST, _HOTTEST = 1e-15, 1e3
@@ -37,9 +33,9 @@ class Chain(NamedTuple):
     """RSS, temperature, and rejections since the last accepted move."""
 
 
-def new_chain(design: Design, start: Ids, rss: float, stream: Bits) -> Chain:
-    present = np.zeros(len(design.start) - 1, np.bool_)
-    state = np.array([max(rss, design.floor), 0.1 * design.base_rss, 0])
+def new_chain(problem: Problem, start: Ids, rss: float, stream: Bits) -> Chain:
+    present = np.zeros(len(problem.start) - 1, np.bool_)
+    state = np.array([max(rss, problem.floor), 0.1 * problem.base_rss, 0])
     return Chain(start.copy(), start.copy(), present, stream, state)
 
 
@@ -93,8 +89,8 @@ def _accepts(schedule: Schedule, rise: float, temperature: float, chance: float)
 
 @lean_kernel
 def anneal(
-    design: Design,
-    factor: Factor,
+    problem: Problem,
+    cholesky: Cholesky,
     rules: Rules,
     schedule: Schedule,
     chain: Chain,
@@ -107,10 +103,12 @@ def anneal(
     rss, temperature, rejections = chain.state
     warming = schedule.rho ** (-1 / schedule.kappa)
     for _ in range(proposals):
-        width = fit_model(design, factor, chain.draft, size) if _propose(rules, chain) else -1
+        width = fit_model(problem, cholesky, chain.draft, size) if _propose(rules, chain) else -1
         chance = uniform(chain.stream)
-        if width >= 0 and _accepts(schedule, factor.vectors[RSS, width] - rss, temperature, chance):
-            rss = factor.vectors[RSS, width]
+        if width >= 0 and _accepts(
+            schedule, cholesky.vectors[RSS, width] - rss, temperature, chance
+        ):
+            rss = cholesky.vectors[RSS, width]
             for at in range(size):
                 chain.model[at] = chain.draft[at]
         elif rejections < _PATIENCE * (schedule.kappa + 1):

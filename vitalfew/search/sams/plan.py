@@ -9,7 +9,7 @@ from vitalfew.arrays import Floats, Ids
 from vitalfew.errors import InputError, LimitError
 from vitalfew.plan import ModelBatch, Part, Reporter, SplitPlan, Task
 from vitalfew.schema.search import LARGEST_MODEL, SamsModel, SamsResult, SamsSpec
-from vitalfew.search.cholesky import new_factor
+from vitalfew.search.cholesky import new_cholesky
 from vitalfew.search.draws import new_stream
 from vitalfew.search.report import model_records, selection_fields
 from vitalfew.search.sams.anneal import Schedule, anneal, new_chain
@@ -67,16 +67,16 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
         return best_distinct(self.space, visits(), self.spec.n_good)
 
     def walk(self, chain: int) -> Iterator[ModelBatch]:
-        design, rules = self.space.design, self.space.heredity.rules
-        factor = new_factor(design)
+        problem, rules = self.space.problem, self.space.heredity.rules
+        cholesky = new_cholesky(problem)
         start_rss = self.space.rss(self.start[None])[0] / self.space.total
-        state = new_chain(design, self.start, start_rss, new_stream(self.task.seed, chain))
+        state = new_chain(problem, self.start, start_rss, new_stream(self.task.seed, chain))
         proposals = int(_STEP_SECONDS / self._proposal_seconds) + 1
         step, length = 0, self.parts[chain].n_models
         while step < length:
             room = min(_FULL_BATCH if step else _FIRST_BATCH, length - step)
             models, rss = np.empty((room, self.model_size), np.int32), np.empty(room)
-            count = anneal(design, factor, rules, self.schedule, state, proposals, models, rss)
+            count = anneal(problem, cholesky, rules, self.schedule, state, proposals, models, rss)
             yield ModelBatch(
                 chain,
                 step,

@@ -1,0 +1,106 @@
+"""From chosen terms to the fields of a result, by the same rules for every method."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from vitalfew.errors import listed, quoted
+from vitalfew.model.aliases import Aliases, find_aliases
+from vitalfew.model.fit import FittedModel
+from vitalfew.model.heredity import Heredity, merged_groups
+from vitalfew.model.rivals import Chances, predictive_model
+from vitalfew.model.term import Term, is_main_effect, term_name, variable_names
+from vitalfew.schema.fit import Fit
+
+_LACK_OF_FIT_LEVEL = 0.001
+_MOST_ALIAS_NOTES = 5
+
+
+class TermSelection:
+    """A fitted model whose terms are candidates under a heredity."""
+
+    def __init__(self, fitted: FittedModel, heredity: Heredity) -> None:
+        self.fitted, self.heredity = fitted, heredity
+        self.aliases = find_aliases(fitted.encoding, fitted.terms, heredity.terms)
+        self.substitutes = self._substitutes()
+        """Of the aliases, those that heredity allows."""
+
+    def fields(self, chances: Chances) -> dict[str, Any]:
+        """Also `notes`, for the caller to add to."""
+        heredity, names = self.heredity, self.fitted.sample.names
+        members = [[term, *others] for term, others in self.substitutes.items()]
+        groups = merged_groups([[heredity.index[term] for term in group] for group in members])
+        kept = [*self.fitted.terms, *(heredity.terms[term] for term in groups)]
+        fit = self.fitted.report(self.aliases)
+        return {
+            "selected": self._names(self.fitted.terms),
+            "selected_variables": variable_names(kept, names),
+            "groups": [
+                [heredity.names[term] for term in group]
+                for first, group in sorted(groups.items())
+                if first == group[0]
+            ],
+            "fit": fit,
+            "model": predictive_model(self.fitted, chances),
+            "n_terms": len(heredity.terms),
+            "notes": self._alias_notes() + fit_notes(fit),
+        }
+
+    def _substitutes(self) -> Aliases:
+        """A parent's alias may stand in for it, as where two columns are the same."""
+        heredity, index = self.heredity, self.heredity.index
+        mains = (other for each in self.aliases.values() for other in each if is_main_effect(other))
+        present = {index[term] for term in (*self.fitted.terms, *mains) if term in index}
+
+        def allowed(term: Term, other: Term) -> bool:
+            parents = heredity.parents[index[other]]
+            found = [parent in present - {index[term]} for parent in parents]
+            return all(found) if heredity.strong or not found else any(found)
+
+        substitutes = {
+            term: [other for other in others if other in index and allowed(term, other)]
+            for term, others in self.aliases.items()
+        }
+        return {term: others for term, others in substitutes.items() if others}
+
+    def _alias_notes(self) -> list[str]:
+        return [
+            f"{quoted(self._names([term])[0])} is also aliased with {listed(self._names(rest))}, "
+            "which 'terms' or heredity rules out."
+            for term, others in self.aliases.items()
+            if (rest := [other for other in others if other not in self.substitutes.get(term, ())])
+        ][:_MOST_ALIAS_NOTES]
+
+    def _names(self, terms: Iterable[Term]) -> list[str]:
+        return [term_name(term, self.fitted.sample.names) for term in terms]
+
+
+def with_substitutes(chances: Chances, substitutes: Aliases) -> Chances:
+    """For a method that follows one path: a term's aliases are as likely as the term."""
+    shared: dict[tuple[Term, ...], float] = {}
+    for model, chance in chances.items():
+        turns = max((len(substitutes.get(term, ())) for term in model), default=0) + 1
+        for turn in range(turns):
+            swapped = tuple(_in_turn([term, *substitutes.get(term, ())], turn) for term in model)
+            shared[swapped] = shared.get(swapped, 0) + chance / turns
+    return shared
+
+
+def _in_turn(terms: Sequence[Term], turn: int) -> Term:
+    return terms[turn % len(terms)]
+
+
+def fit_notes(fit: Fit) -> list[str]:
+    notes = []
+    if fit.coefficients is None:
+        notes.append(
+            "There is no equation in the factors' own units, since it would be too long or lose "
+            "its precision. Use the coded one, or `predict`."
+        )
+    p_value = fit.lack_of_fit.p_value if fit.lack_of_fit else None
+    repeats = any(effect.column is None for effect in fit.random_effects)
+    if p_value is not None and p_value < _LACK_OF_FIT_LEVEL and not repeats:
+        notes.append(
+            "Replicated runs agree far better than this model fits. Either it misses an effect, or "
+            "they are repeated measurements of one run."
+        )
+    return notes

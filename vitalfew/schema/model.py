@@ -1,0 +1,69 @@
+"""The model that a result predicts with, as plain data."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from vitalfew.schema.base import Report, Scale
+
+
+class NumberCode(Report):
+    """A value x is coded as (x − centre) / half_range."""
+
+    kind: Literal["number"] = "number"
+    name: str
+    low: float
+    high: float
+    centre: float
+    half_range: float
+    fill: float
+    """The coded value of an empty cell."""
+    power_means: list[float]
+    """What the square, the cube and so on lose when they are part of a product."""
+
+
+class LabelCode(Report):
+    """A column for each label but the first: 1 at that label, −1 at the first, else 0."""
+
+    kind: Literal["label"] = "label"
+    name: str
+    labels: list[str]
+    fill: list[float]
+    """Each column's value at an empty cell."""
+
+
+FactorCode = Annotated[NumberCode | LabelCode, Field(discriminator="kind")]
+
+
+class RegressionModel(Report):
+    """With x a 1 followed by the terms' columns, it predicts x · `coefficients` on `scale`."""
+
+    predictor: ClassVar[str] = "vitalfew.model.prediction:predict"
+
+    kind: Literal["regression"] = "regression"
+    scale: Scale
+    factors: list[FactorCode]
+    terms: list[list[int]]
+    """Each is the product of these `factors`: [0, 0, 2] is the first one's square times the third.
+    The selected terms come first. The rest are from rival models, and only widen the interval."""
+    coefficients: list[float]
+    """For the 1 and the columns of the selected terms."""
+    least_margin: float
+    margin_root: list[list[float]]
+    """The rows of an upper triangle R, from the diagonal on. The 95% interval for a new run has the
+    half-width √(`least_margin`² + |R x|²), where x ends with R's last column."""
+
+
+PredictiveModel = RegressionModel
+"""Each kind names its `predictor`: a function of the model and a table that gives a Prediction."""
+
+
+class Prediction(Report):
+    """An entry for each row, in the response's own units. Null where a scale has no such value."""
+
+    values: list[float | None]
+    low: list[float | None]
+    """With `high`, a 95% interval for a new run."""
+    high: list[float | None]
+    outside: list[bool]
+    """Whether the row lies beyond the data's ranges, where the interval may not hold."""
