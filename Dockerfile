@@ -7,7 +7,7 @@ RUN apt-get update \
     && useradd --create-home --uid 10001 vitalfew
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[parquet]" && rm -rf /src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -rf /src
 
 USER vitalfew
 WORKDIR /home/vitalfew

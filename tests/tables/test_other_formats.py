@@ -1,6 +1,7 @@
 """JSON, workbooks, Parquet and data in memory."""
 
 import datetime
+import gzip
 import io
 import json
 import subprocess
@@ -16,7 +17,6 @@ import pytest
 from vitalfew import InputError, LimitError
 from vitalfew.limits import Limits
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables import load
 from vitalfew.tables.load import columns_json, load_table, parse_json, read_table
 
 COLUMNS = {
@@ -52,7 +52,36 @@ def with_sheet_xml(rows):
     return content.getvalue()
 
 
+def open_document(rows):
+    kinds = ("table", "office")
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in kinds)
+    body = f'<table:table table:name="S">{rows}</table:table>'
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"<office:body {spaces}>{body}</office:body>")
+    return content.getvalue()
+
+
+def open_row(cells, repeats=1, each=1):
+    def typed(cell):
+        kind = {str: "string", bool: "boolean"}.get(type(cell), "float")
+        value = "value" if kind == "float" else f"{kind}-value"
+        text = str(cell).lower() if kind == "boolean" else cell
+        return "" if cell is None else f'office:value-type="{kind}" office:{value}="{text}"'
+
+    start = f'<table:table-cell table:number-columns-repeated="{each}"'
+    inner = "".join(f"{start} {typed(cell)}></table:table-cell>" for cell in cells)
+    return f'<table:table-row table:number-rows-repeated="{repeats}">{inner}</table:table-row>'
+
+
+def hide(sheet):
+    sheet.sheet_state = "hidden"
+
+
 FILES = {
+    "ods": open_document("".join(map(open_row, ROWS)) + open_row([None], 10**6, 1024)),
+    "gzip": gzip.compress(FRAME.to_csv(index=False).encode()),
     "csv": FRAME.to_csv(index=False).encode(),
     "columns": orjson.dumps(COLUMNS),
     "records": orjson.dumps(RECORDS),
@@ -142,10 +171,31 @@ def test_sheets_can_be_chosen():
         read_table(content, options=ReadOptions(sheet="S3"))
 
 
+def test_a_hidden_sheet_never_beats_a_visible_one():
+    content = workbook([["a", "y"], [1, 2]], ROWS, edit=hide)
+    assert read_table(content).names == ["a", "y"]
+    assert_is_the_table(read_table(content, options=ReadOptions(sheet="S2")))
+
+
+def test_the_categories_of_parquet_stay_labels():
+    frame = pd.DataFrame({"lot": [3, 1, 3], "code": ["007", "NA", "010"], "y": [1, 2, 3]})
+    table = read_table(frame.astype({"lot": "category", "code": "category"}).to_parquet())
+    assert table.levels == {"lot": ["1", "3"], "code": ["007", "010", "NA"]}
+
+
+def test_repeated_cells_are_counted_before_they_are_laid_out():
+    with pytest.raises(LimitError, match="max_cells"):
+        read_table(open_document(open_row([1.5], repeats=10**6, each=1000)))
+    with pytest.raises(LimitError, match="max_expanded_bytes"):
+        read_table(open_document(open_row(["x" * 5000], repeats=1000, each=1000)))
+
+
 def test_a_merged_level_holds_for_each_of_its_runs():
     rows = [["gas", "y"], ["air", 1], [None, 2], ["argon", 3]]
     table = read_table(workbook(rows, edit=lambda sheet: sheet.merge_cells("A2:A3")))
     assert table.values[0].tolist() == [0, 0, 1]
+    spanned = "".join(map(open_row, rows)).replace('"air"', '"air" table:number-rows-spanned="2"')
+    assert read_table(open_document(spanned)).values[0].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -176,6 +226,15 @@ BAD_FILES = {
     "Duplicate name 'a'": b'{"a": [1], "a": [2]}',
     "Duplicate name 'b'": b'{"data": [{"b": 1}, {"b": 1, "b": 2}]}',
     "not valid at line 1": b'{"a": [1, 2',
+    "not valid at line 1, column 1": b'/* runs */ {"a": [1, 2],\n"y": [3, 4]}',
+    "not valid at line 2": b"{\n a: [1, 2],\n y: [3, 4]\n}",
+    "Record 1 is not an object": b"[1,\n2,\n3]",
+    "is a picture": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    "a picture. Save": b"\xff\xd8\xff\xe0\0\x10JFIF",
+    r"JMP data table \(.jmp\)": b"\xff\xff\0\0\x07\0\0\0\x04\0\0\0",
+    "web page": b"<html>\n<table><tr><td>1</td></tr></table>\n</html>",
+    "gzip file is damaged": FILES["gzip"][:-10],
+    "not once with gzip": gzip.compress(FILES["gzip"]),
     "workbook is damaged": FILES["xlsx"][:-40],
     "Parquet file is damaged": FILES["parquet"][:-40],
     "'a' is of type": pd.DataFrame({"a": [[1], [2]]}).to_parquet(),
@@ -189,12 +248,6 @@ def test_bad_files_are_refused(message):
         read_table(BAD_FILES[message])
 
 
-def test_parquet_without_pyarrow(monkeypatch):
-    monkeypatch.setattr(load, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match="`parquet` extra"):
-        read_table(FILES["parquet"])
-
-
 @pytest.mark.parametrize("form", FILES)
 @pytest.mark.parametrize(("limit", "enough"), [("max_cells", 40), ("max_columns", 5)])
 def test_size_limits_hold_in_every_format(form, limit, enough):
@@ -203,10 +256,10 @@ def test_size_limits_hold_in_every_format(form, limit, enough):
         read_table(FILES[form], Limits(**{limit: 3}))
 
 
-@pytest.mark.parametrize("form", ["xlsx", "parquet"])
+@pytest.mark.parametrize("form", ["xlsx", "ods", "gzip", "parquet"])
 def test_expansion_limit(form):
     with pytest.raises(LimitError, match="max_expanded_bytes"):
-        read_table(FILES[form], Limits(max_expanded_bytes=100))
+        read_table(FILES[form], Limits(max_expanded_bytes=50))
 
 
 @pytest.mark.parametrize(

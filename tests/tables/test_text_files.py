@@ -1,13 +1,14 @@
 """Each way of saving the same small table reads as the clean file does."""
 
 import numpy as np
-import orjson
 import pytest
 
+from tests.tables.reading import columns, read
 from vitalfew import InputError
-from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables import delimited
-from vitalfew.tables.load import columns_json, describe_columns, read_table
+from vitalfew.tables.load import describe_columns
+
+pytestmark = pytest.mark.usefixtures("either_path")
 
 CLEAN = "Año,µm,gas,y\n-1,0.5,air,10.25\n1,1.5,None,\n-1,2.5,air,-3\n1,1200,argon,7.5\n"
 COLUMNS = {
@@ -62,20 +63,6 @@ FORMS = {
     "footnote": CLEAN + "\nMeasured in the new lab\n",
     **{mark: CLEAN.replace(",\n", f",{mark}\n") for mark in ("NA", "n/a", "#N/A", "NaN", "*")},
 }
-
-
-@pytest.fixture(autouse=True, params=["by rows", "by blocks"])
-def _either_path(request, monkeypatch):
-    monkeypatch.setattr(delimited, "SMALLEST_BLOCK", 0 if request.param == "by blocks" else 10**9)
-
-
-def read(content, **options):
-    content = content.encode() if isinstance(content, str) else content
-    return read_table(content, options=ReadOptions(**options))
-
-
-def columns(content, **options):
-    return orjson.loads(columns_json(read(content, **options)))
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -186,7 +173,7 @@ def test_a_failed_first_run_is_no_row_of_units():
         ("", "empty"),
         (" \n\n", "empty"),
         ("a,y\n1,2\n".encode("utf-16-le"), "`encoding`"),
-        (b"\xd0\xcf\x11\xe0", "old"),
+        (b"\xd0\xcf\x11\xe0", "workbook is damaged"),
     ],
 )
 def test_refusals_name_the_cause(content, message):

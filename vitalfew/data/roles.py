@@ -11,6 +11,7 @@ from vitalfew.schema.analysis import Roles
 from vitalfew.schema.base import as_list
 from vitalfew.tables.names import find_columns
 from vitalfew.tables.table import Table
+from vitalfew.tables.transpose import refuse_row_as_column
 
 MOST_LEVELS_UNASKED = 100
 """A text column with more is a predictor only if the caller names it."""
@@ -34,6 +35,7 @@ class Assignment:
 
 def assign_roles(table: Table, roles: Roles) -> Assignment:
     position = {name: at for at, name in enumerate(table.names)}
+    refuse_row_as_column(table, roles.responses)
     named = {
         field: find_columns(as_list(getattr(roles, field)), position, field) for field in _EXCLUSIVE
     }

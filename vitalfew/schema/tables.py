@@ -14,6 +14,10 @@ class ReadOptions(Spec):
     """False if the file has no row of column names. They are then called x1, x2 and so on."""
     header_row: Annotated[int, Field(ge=1, le=2**31 - 1)] | None = None
     """The line or sheet row that holds the column names, from 1. Default: found by content."""
+    last_row: Annotated[int, Field(ge=1, le=2**31 - 1)] | None = None
+    """The line or sheet row that holds the last run. Default: above any totals or legend."""
+    transpose: bool = False
+    """True if each row is a variable, named in the first column, and each column is a run."""
     text: list[str] = Field(default_factory=list)
     """Columns to read as labels, even where they hold numbers or NA."""
     missing: list[str] = Field(default_factory=list)
@@ -25,7 +29,7 @@ class ReadOptions(Spec):
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark. The other one may then group thousands. Default: found by content."""
     sheet: str | None = None
-    """The name of a workbook's sheet. Default: the first that holds a table."""
+    """The name of a workbook's sheet. Default: the first visible one that holds a table."""
 
 
 class ColumnInfo(Report):

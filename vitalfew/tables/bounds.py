@@ -20,6 +20,6 @@ def check_shape(n_rows: int, n_columns: int, limits: Limits, cure: str = "Send f
 def check_expansion(n_bytes: int, limits: Limits) -> None:
     if n_bytes > limits.max_expanded_bytes:
         raise LimitError(
-            f"The file unpacks to {n_bytes:,} bytes, over the limit of "
+            f"The file unpacks to {n_bytes:,} bytes or more, over the limit of "
             f"{limits.max_expanded_bytes:,} (max_expanded_bytes). Send only the table, or a CSV."
         )

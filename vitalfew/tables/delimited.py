@@ -1,84 +1,125 @@
 """Text files whose cells are set apart by commas, semicolons, tabs, pipes or spaces."""
 
 import csv
+import math
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
 from vitalfew.errors import InputError
 from vitalfew.limits import Limits
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables.blocks import BlockReader
+from vitalfew.tables.aligned import needs_aligning, split_aligned
 from vitalfew.tables.bounds import check_shape
-from vitalfew.tables.grid import Grid, is_blank
+from vitalfew.tables.grid import Grid, is_blank, is_rule, read_rows
 from vitalfew.tables.layout import HEAD_ROWS
-from vitalfew.tables.spelling import looks_numeric
+from vitalfew.tables.spelling import COMMENT, looks_numeric
 from vitalfew.tables.table import Table
+from vitalfew.threads import parallel_map, thread_count
+
+if TYPE_CHECKING:
+    from vitalfew.tables.bulk import BulkReader
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-BLOCK_BYTES = 1 << 19
-"""Small enough for a block and its working arrays to stay in the processor's cache."""
-SMALLEST_BLOCK = 1 << 11
-"""Below this, NumPy's overhead outweighs its speed."""
+BLOCK_BYTES = 1 << 20
+SMALLEST_BLOCK = 1 << 16
+"""Below this, the `csv` module is done before pyarrow is imported."""
 
+_LARGEST_BLOCK = 1 << 25
+_BYTES_PER_COLUMN = 8000
+"""A wide table needs larger blocks, since pyarrow sets up each column anew for each."""
 _HEAD_BYTES = 1 << 17
+_ALIGNED_BYTES = 1 << 14
+_MOST_COMMENTS = 1000
 _WINDOW = 1 << 12
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE_START = re.compile(rb"\S[^\r\n]{0,1000}")
 _QUOTED = re.compile(r'"[^"]*("|$)')
 _DECLARED_DELIMITER = re.compile(rb'"?sep=([\t;|,])"?[\r\n]')
 
+_Record = tuple[int, int, list[str]]
+"""Its first byte, its line and its cells."""
+
 
 def read_delimited(content: bytes, limits: Limits, options: ReadOptions) -> Table:
     """`content` is UTF-8."""
-    if content.strip() and b"\n" not in content and b"\r" not in content:
+    if b"\n" not in content and b"\r" not in content and content.strip():
         raise InputError(
             "The file has one line only: send column names and a row for each run. With curl, "
             "use `--data-binary @FILE`, since `-d` removes the line breaks."
         )
     text = _Text(content, limits, options)
+    if not options.delimiter and (rows := text.aligned_rows()):
+        return read_rows(rows, limits, options, text.delimiter)
     head = text.head()
-    grid = Grid(head, limits, options, text.line_of, text.delimiter)
+    grid = Grid([(line, row) for _, line, row in head], limits, options, text.delimiter)
     text.check_size(grid.width, head[-1][0])
-    if grid.layout.first_data < len(head):
-        text.position = head[grid.layout.first_data][0]
-    blocks = BlockReader(grid, text.delimiter)
-    while (start := text.position) < text.end:
-        stop = text.line_end(start + max(BLOCK_BYTES, 16 * grid.width))
-        if stop - start >= SMALLEST_BLOCK and blocks.read(text.content[start:stop], start):
-            text.position = stop
-        else:
-            for origin, row in text.records(stop):
-                grid.add_row(origin, row)
+    if data := head[grid.layout.first_data :]:
+        text.position, text.line, _ = data[0]
+    if data and text.end - text.position > SMALLEST_BLOCK:
+        from vitalfew.tables.bulk import BulkReader
+
+        bulk = BulkReader(grid, text.delimiter, [row for *_, row in data[:4]])
+        size = min(max(BLOCK_BYTES, _BYTES_PER_COLUMN * grid.width), _LARGEST_BLOCK)
+        n_blocks = thread_count() * math.ceil(text.end / size / thread_count())
+        _read_blocks(text, bulk, text.end, max(SMALLEST_BLOCK, text.end // n_blocks))
+    for _, line, row in text.records():
+        grid.add_row(line, row)
     return grid.table()
 
 
+def _read_blocks(text: "_Text", bulk: "BulkReader", stop: int, size: int) -> None:
+    """A block that is declined is tried in parts, so that one odd line slows only those near it."""
+    if size < max(SMALLEST_BLOCK, 4 * bulk.grid.width):
+        for _, line, row in text.records(stop):
+            bulk.grid.add_row(line, row)
+        return
+    cuts = [text.position]
+    while cuts[-1] < stop:
+        cuts.append(min(stop, text.line_end(cuts[-1] + size)))
+    blocks = parallel_map(lambda span: bulk.parse(text.whole_lines(*span)), pairwise(cuts))
+    for (start, end), block in zip(pairwise(cuts), blocks, strict=True):
+        if block and start == text.position:
+            bulk.add(block, text.line)
+            text.position, text.line = end, text.line + len(block.filled)
+        else:
+            _read_blocks(text, bulk, end, size // 8)
+
+
 class _Text:
-    """A file, and a position in it. A record's origin is the offset of its first byte."""
+    """A file, a position in it, and the number of the line that starts there."""
 
     def __init__(self, content: bytes, limits: Limits, options: ReadOptions) -> None:
         self.content, self.limits = content, limits
         self.end = len(content) - content.endswith(b"\x1a")
+        if options.last_row:
+            ends = islice(_LINE_END.finditer(content), options.last_row - 1, None)
+            self.end = next((end.end() for end in ends), self.end)
         declared = _DECLARED_DELIMITER.match(self.content)
-        self.position = declared.end() if declared else 0
-        if options.header_row:
-            ends = islice(_LINE_END.finditer(content), options.header_row - 1)
-            self.position = max((end.end() for end in ends), default=0)
+        self.position, self.line = 0, 1
+        for end in islice(
+            _LINE_END.finditer(content), (options.header_row or 1 + bool(declared)) - 1
+        ):
+            self.position, self.line = end.end(), self.line + 1
         if options.delimiter:
             self.delimiter = DELIMITERS[options.delimiter]
         else:
             self.delimiter = declared[1].decode() if declared else _guess_delimiter(self._sample())
         self._empty_lines = re.compile(rb"[ \t\r\n%s]*[\r\n]" % self.delimiter.encode())
 
-    def records(self, stop: int | None = None) -> Iterator[tuple[int, list[str]]]:
+    def records(self, stop: int | None = None) -> Iterator[_Record]:
         """Those that start before `stop` and are not empty."""
+        stop = stop or self.end
         reader = csv.reader(
             self._lines(), delimiter=self.delimiter, skipinitialspace=True, strict=False
         )
         while True:
-            if empty := self._empty_lines.match(self.content, self.position):
+            if empty := self._empty_lines.match(self.content, self.position, stop):
                 self.position = empty.end()
-            if (origin := self.position) >= (stop or self.end):
+                self.line += sum(map(empty[0].count, b"\r\n")) - empty[0].count(b"\r\n")
+            start, line = self.position, self.line
+            if start >= stop:
                 return
             try:
                 row = next(reader)
@@ -86,20 +127,41 @@ class _Text:
                 row = None
             if row is None or self.position > self.end:
                 raise InputError(
-                    f"A cell on line {self.line_of(origin)} never ends: close its quotation "
-                    "mark, or set the option `delimiter`."
+                    f"A cell on line {line} never ends: close its quotation mark, or set the "
+                    "option `delimiter`."
                 )
             if not is_blank(row):
-                yield origin, row
+                yield start, line, row
 
-    def head(self) -> list[tuple[int, list[str]]]:
-        """The first records, fewer if they are long."""
-        head: list[tuple[int, list[str]]] = []
-        for record in islice(self.records(), HEAD_ROWS):
-            head.append(record)
-            if len(head) >= 8 and record[0] - head[0][0] > _HEAD_BYTES:
+    def head(self) -> list[_Record]:
+        """The first records, fewer if they are long. Comments do not count, up to a point."""
+        head: list[_Record] = []
+        n_plain = 0
+        for record in islice(self.records(), _MOST_COMMENTS):
+            if not is_rule(record[2]):
+                head.append(record)
+                n_plain += not COMMENT.match(record[2][0])
+            if n_plain >= HEAD_ROWS or (len(head) >= 8 and record[0] - head[0][0] > _HEAD_BYTES):
                 break
         return head
+
+    def aligned_rows(self) -> list[list[str]] | None:
+        """For every line, its cells: if they stand in columns, and spaces alone would mislead."""
+        if self.delimiter != " ":
+            return None
+        start = self.content[self.position : min(self.end, self.position + _ALIGNED_BYTES)]
+        lines = [line.decode(errors="replace") for line in start.splitlines()]
+        if not needs_aligning(lines[: -1 if len(start) == _ALIGNED_BYTES else None]):
+            return None
+        self.check_size(len(lines[len(lines) // 2].split()), self.position - 1)
+        rest = self.content[self.position : self.end].splitlines()
+        rows = split_aligned([line.decode(errors="replace") for line in rest])
+        return rows and [*[[]] * (self.line - 1), *rows]
+
+    def whole_lines(self, start: int, stop: int) -> memoryview:
+        """With a line break at the end, which a quotation that is left open then holds."""
+        lines = memoryview(self.content)[start:stop]
+        return lines if lines[-1] in b"\r\n" else memoryview(bytes(lines) + b"\n")
 
     def line_end(self, position: int) -> int:
         for start in range(position, self.end, _WINDOW):  # `find` is far quicker than a pattern
@@ -108,16 +170,12 @@ class _Text:
                 return min(found) + 1 + self.content.startswith(b"\r\n", min(found))
         return self.end
 
-    def line_of(self, origin: int) -> int:
-        lf, cr, both = (self.content.count(end, 0, origin) for end in (b"\n", b"\r", b"\r\n"))
-        return lf + cr - both + 1
-
-    def check_size(self, width: int, last_origin: int) -> None:
+    def check_size(self, width: int, last_start: int) -> None:
         """Refuses a file that is plainly too large, before any of it is stored.
 
         Lines are counted only if more of them like the last one read would pass the limit.
         """
-        if self.end * width > self.limits.max_cells * (self.position - last_origin):
+        if self.end * width > self.limits.max_cells * (self.position - last_start):
             n_rows = max(self.content.count(b"\n"), self.content.count(b"\r"))
             if width > 1:  # many lines may be empty
                 n_rows = min(n_rows, self.content.count(self.delimiter.encode()) // (width - 1))
@@ -126,7 +184,7 @@ class _Text:
 
     def _lines(self) -> Iterator[str]:
         while (start := self.position) < self.end:
-            self.position = self.line_end(start)
+            self.position, self.line = self.line_end(start), self.line + 1
             line = self.content[start : self.position].decode(errors="replace")
             if self.delimiter == " ":
                 line = line.replace("\t", " ").strip() + "\n"
@@ -143,14 +201,18 @@ class _Text:
         while len(lines) < HEAD_ROWS and (match := _LINE_START.search(self.content, position)):
             if len(lines) >= 8 and position - self.position > _HEAD_BYTES:
                 break
-            lines.append(_QUOTED.sub("q", match[0].decode(errors="replace"))[:200])
+            if not COMMENT.match(line := match[0].decode(errors="replace")) or len(lines) < 8:
+                lines.append(_QUOTED.sub("q", line)[:200])
             position = self.line_end(match.end())
         return lines
 
 
 def _guess_delimiter(lines: list[str]) -> str:
     """Of those that most lines have, the one that sets the most numbers free."""
-    last = lines[-12:]
+    plain = [line for line in lines if not COMMENT.match(line)] or lines
+    # Runs hold more digits than letters, unlike the prose above and under them.
+    runs = [line for line in plain if sum(map(str.isdigit, line)) > sum(map(str.isalpha, line))]
+    last = (runs if len(runs) > 2 else plain)[-12:]
     common = [d for d in DELIMITERS.values() if 2 * sum(d in line for line in last) >= len(last)]
     if " " in common and len(common) > 1:
         marked = [word for line in last for word in line.split() if "," in word]

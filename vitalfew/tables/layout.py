@@ -1,13 +1,15 @@
 """Finds the column names and their units among the first rows of a file or sheet."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
 from vitalfew.errors import InputError, listed
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables.spelling import MISSING, looks_numeric, tidy
+from vitalfew.tables.spelling import COMMENT, MISSING, looks_numeric, tidy
+from vitalfew.tables.transpose import TRANSPOSE_HINT
 
 HEAD_ROWS = 60
 """How many rows are searched, not counting empty ones."""
@@ -32,47 +34,84 @@ class Layout:
 
 
 def find_layout(
-    head: Sequence[Sequence[str]], line_of: Callable[[int], int], options: ReadOptions
+    head: Sequence[Sequence[str]], lines: Sequence[int], options: ReadOptions
 ) -> Layout:
-    """`head` has the first rows that are not empty, and `line_of` gives each one's line."""
+    """`head` has the first rows that are not empty, and `lines` says where each one stands."""
     rows = _Rows(head)
+    if options.header_row and lines[0] != options.header_row:
+        raise InputError(f"Row {options.header_row} is empty: correct the option `header_row`.")
+    if options.transpose:
+        top = 0 if options.header_row else rows.first_uncommented()
+        return Layout(top, None, top + 1)
     if not options.header:
-        return Layout(None, None, rows.first_wide)
+        return Layout(None, None, rows.first_uncommented())
     if options.header_row:
-        if line_of(0) != options.header_row:
-            raise InputError(f"Row {options.header_row} is empty: correct the option `header_row`.")
         return Layout(0, 1, 2) if len(head) > 2 and rows.may_be_units(1) else Layout(0, None, 1)
-    above_data = [row for row in range(rows.first_solid()) if rows.is_heading(row)]
+    top = rows.top(lines)
+    above_data = [row for row in range(top, rows.first_solid(top)) if rows.is_heading(row)]
     for upper, lower in zip(above_data[-2::-1], above_data[:0:-1], strict=False):
         if rows.are_names_and_units(upper, lower):
             return Layout(upper, lower, lower + 1)
-    header = next((row for row in reversed(above_data) if rows.is_wide(row)), rows.first_wide)
+    wide = [row for row in above_data if rows.is_wide(row)]
+    plain = [row for row in wide if rows.filled[row] >= rows.span and not rows.is_comment(row)]
+    header = wide[-1] if wide else rows.first_wide
+    if plain and rows.is_comment(header):
+        header = plain[-1]
     if rows.numeric and not rows.words(header) and not rows.ends_in_name(header):
         raise InputError(
-            f"The file seems to have no header: row {line_of(header)} holds "
+            f"The file seems to have no header: row {lines[header]} holds "
             f"{listed(head[header], most=4)}. Set the option `header` to false; or, if these are "
-            f"the column names, set `header_row` to {line_of(header)}."
+            f"the column names, set `header_row` to {lines[header]}. {TRANSPOSE_HINT}"
         )
     return Layout(header, None, header + 1)
 
 
+def _typical_rows(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Those with their numbers in the commonest places, or else the later half."""
+    patterns = [
+        tuple(at for at, cell in enumerate(row) if cell and looks_numeric(cell)) for row in rows
+    ]
+    counts = Counter(patterns)
+    usual = max(reversed(counts), key=lambda pattern: len(pattern) * counts[pattern])
+    if usual and counts[usual] > 2:
+        return [at for at, pattern in enumerate(patterns) if pattern == usual]
+    return [*range(len(rows) // 2, len(rows))]
+
+
 class _Rows:
-    """Judges each row against the last ones, which are taken to be data."""
+    """Judges each row against the typical ones, which are taken to be data."""
 
     def __init__(self, head: Sequence[Sequence[str]]) -> None:
         self.head = head
-        used = [
+        margin = min(
             next(column for column, cell in enumerate(row) if cell.strip())
             for row in head[len(head) // 2 :]
-        ]
-        self.rows = [[*map(tidy, row[min(used) : min(used) + _COLUMNS_JUDGED])] for row in head]
+        )
+        self.rows = [[*map(tidy, row[margin : margin + _COLUMNS_JUDGED])] for row in head]
         self.filled = [len(row) - row.count("") for row in self.rows]
-        self.span = median_high(self.filled[len(head) // 2 :])
-        self.data = self.rows[max(1, len(head) // 2) :][-7:]
+        self.typical = _typical_rows(self.rows)
+        self.span = median_high(self.filled[row] for row in self.typical)
+        self.data = [self.rows[row] for row in self.typical if row][-7:]
         self.numeric = [
             column for column in range(max(map(len, self.rows))) if self._is_numeric(column)
         ]
         self.first_wide = next((row for row in range(len(head)) if self.is_wide(row)), 0)
+
+    def top(self, lines: Sequence[int]) -> int:
+        """Where the table's part of the file starts: under a legend that has its own names."""
+        above = range(self.typical[0] - 1, 0, -1)
+        names = next((row for row in above if self.is_heading(row) and self.is_wide(row)), 0)
+        gap = next((row for row in range(names, 0, -1) if lines[row] > lines[row - 1] + 1), 0)
+        is_new = self.filled[names] >= self.span and self.rows[names] not in self.rows[:gap]
+        return gap if is_new and self.first_solid(0) < gap else 0
+
+    def is_comment(self, row: int) -> bool:
+        return COMMENT.match(self.head[row][0]) is not None
+
+    def first_uncommented(self) -> int:
+        wide = filter(self.is_wide, range(len(self.rows)))
+        plain = (row for row in wide if not (self.is_comment(row) and self.is_heading(row)))
+        return next(plain, self.first_wide)
 
     def is_wide(self, row: int) -> bool:
         return 2 * self.filled[row] > self.span or (self.span == 2 and self.rows[row][:1] == [""])
@@ -84,10 +123,10 @@ class _Rows:
     def is_heading(self, row: int) -> bool:
         return 2 * len(self.words(row)) > len(self._over_numbers(row)) and not self._has_level(row)
 
-    def first_solid(self) -> int:
+    def first_solid(self, top: int) -> int:
         """The first full row of data. One that stands alone may be a title, as 'Year, 2024' is."""
         headed = False
-        for row in range(len(self.rows)):
+        for row in range(top, len(self.rows)):
             followed = row + 1 == len(self.rows) or self._is_solid(row + 1)
             if self._is_solid(row) and (headed or followed):
                 return row
@@ -109,12 +148,13 @@ class _Rows:
 
     def ends_in_name(self, row: int) -> bool:
         """For spectra, whose names are wavelengths up to that of the response."""
-        last, below = tidy(self.head[row][-1]), tidy(self.head[-1][-1])
+        last, below = tidy(self.head[row][-1]), tidy(self.head[self.typical[-1]][-1])
         return last not in MISSING and not looks_numeric(last) and looks_numeric(below)
 
     def _is_solid(self, row: int) -> bool:
         full = 4 * self.filled[row] >= 3 * self.span
-        return full and bool(self._over_numbers(row)) and not self.is_heading(row)
+        is_run = bool(self._over_numbers(row)) and not self.is_heading(row)
+        return full and is_run and (row in self.typical or not self.is_comment(row))
 
     def _has_level(self, row: int) -> bool:
         """Whether a row with a single number column is a run whose number was mistyped."""

@@ -1,8 +1,6 @@
 """The ways into a table, and back out."""
 
-import re
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,6 +15,15 @@ from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import DEFAULT_LIMITS, Limits
 from vitalfew.schema.tables import ColumnInfo, ReadOptions
 from vitalfew.tables.delimited import read_delimited
+from vitalfew.tables.formats import (
+    GZIP,
+    OLD_OFFICE,
+    READABLE,
+    ZIP,
+    gunzip,
+    is_json,
+    refuse_unreadable,
+)
 from vitalfew.tables.json_text import parse_json, read_json
 from vitalfew.tables.memory import read_object
 from vitalfew.tables.table import Table
@@ -34,13 +41,6 @@ __all__ = [
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LEVELS_SHOWN = 20
-
-_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|\{\s*$|\{\s*\')')
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected workbook",
-    b"\x1f\x8b": "compressed with gzip",
-    b"%PDF": "a PDF",
-}
 
 
 class Frame(Protocol):
@@ -76,25 +76,17 @@ def read_table(
 ) -> Table:
     """A table from a file's bytes, whatever its format."""
     options = options or ReadOptions()
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(GZIP):
+        content = gunzip(content, limits)
+    if content.startswith((ZIP, OLD_OFFICE)):
         return read_workbook(content, limits, options)
     if content.startswith(b"PAR1") and b"\0" in content:
-        return _read_parquet(content, limits, options)
-    for signature, kind in _OTHER_FORMATS.items():
-        if content.startswith(signature):
-            raise InputError(f"The file is {kind}: send plain CSV, JSON, .xlsx or Parquet.")
+        from vitalfew.tables.parquet import read_parquet  # pyarrow takes long to import
+
+        return read_parquet(content, limits, options)
+    refuse_unreadable(content)
     text = _as_utf8(content, options.encoding)
-    return (read_json if _JSON_START.match(text) else read_delimited)(text, limits, options)
-
-
-def _read_parquet(content: bytes, limits: Limits, options: ReadOptions) -> Table:
-    if find_spec("pyarrow") is None:
-        raise InputError(
-            "Reading Parquet needs pyarrow: install vitalfew with its `parquet` extra, or send CSV."
-        )
-    from vitalfew.tables.parquet import read_parquet
-
-    return read_parquet(content, limits, options)
+    return (read_json if is_json(text) else read_delimited)(text, limits, options)
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
@@ -110,7 +102,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     if match is None or b"\0" in text:
         raise InputError(
             f"The file is not text in {listed(encodings)}, or it holds NUL bytes. Give its "
-            "character set in the option `encoding`, or send CSV, JSON, .xlsx or Parquet."
+            f"character set in the option `encoding`, or send {READABLE}."
         )
     return text.removeprefix(b"\xef\xbb\xbf")
 

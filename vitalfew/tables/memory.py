@@ -1,7 +1,7 @@
 """Tables that are already Python objects: mappings, records, arrays and data frames."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, groupby
 from typing import Any
 
@@ -16,8 +16,9 @@ from vitalfew.tables.bounds import check_shape
 from vitalfew.tables.cells import CellReader, Cells
 from vitalfew.tables.columns import type_columns
 from vitalfew.tables.grid import read_rows
-from vitalfew.tables.names import fill_names, find_columns
+from vitalfew.tables.names import fill_names, find_labels
 from vitalfew.tables.table import Table
+from vitalfew.tables.transpose import transposed
 from vitalfew.threads import parallel_map, thread_count
 
 NUMBER_KINDS = "fiub"
@@ -46,14 +47,23 @@ def read_object(data: Any, limits: Limits, options: ReadOptions) -> Table:
 
 
 def read_columns(
-    keys: Sequence[object], columns: Sequence[Any], limits: Limits, options: ReadOptions
+    keys: Sequence[object],
+    columns: Sequence[Any],
+    limits: Limits,
+    options: ReadOptions,
+    categories: Collection[str] = (),
 ) -> Table:
     n_rows = _common_length(keys, columns)
     check_shape(n_rows, len(keys), limits)
     values = np.empty((len(keys), n_rows))
-    arrays = {} if options.text else {at: c for at, c in enumerate(columns) if _holds_numbers(c)}
+    arrays = {
+        at: column
+        for at, column in enumerate(columns)
+        if _holds_numbers(column) and not options.text and keys[at] not in categories
+    }
     _copy_arrays(arrays, values)
-    return _fill(keys, values, {at: c for at, c in enumerate(columns) if at not in arrays}, options)
+    unread = {at: column for at, column in enumerate(columns) if at not in arrays}
+    return _fill(keys, values, unread, limits, options, categories)
 
 
 def _holds_numbers(column: object) -> bool:
@@ -93,11 +103,16 @@ def _copy_arrays(arrays: Mapping[int, Any], values: Floats) -> None:
 
 
 def _fill(
-    keys: Sequence[object], values: Floats, unread: Mapping[int, Any], options: ReadOptions
+    keys: Sequence[object],
+    values: Floats,
+    unread: Mapping[int, Any],
+    limits: Limits,
+    options: ReadOptions,
+    categories: Collection[str] = (),
 ) -> Table:
     """The table, once the `unread` columns are in `values`."""
     names, row_names = fill_names([str(key) for key in keys])
-    labels = set(find_columns(options.text, dict.fromkeys(names), "text"))
+    labels = {*categories, *find_labels(names, options)}
     reader = CellReader(options)
     is_word: dict[int, Flags] = {}
     for at, column in unread.items():
@@ -110,7 +125,10 @@ def _fill(
         if words.any():
             is_word[at] = words
     _check_unicode(chain(names, reader.words))
-    return type_columns(Cells(names, values, is_word, reader, labels, row_names=row_names), options)
+    cells = Cells(names, values, is_word, reader, labels, row_names=row_names)
+    if options.transpose:
+        cells = transposed(cells, [str(key) for key in keys], limits, options)
+    return type_columns(cells, options)
 
 
 def _read_column(column: Any, reader: CellReader, as_labels: bool) -> tuple[Any, Flags]:
@@ -144,7 +162,9 @@ def _read_pandas(frame: Any, limits: Limits, options: ReadOptions) -> Table:
         values = np.empty(frame.shape[::-1])
         numeric = np.setdiff1d(np.arange(len(dtypes)), others)
         values[numeric] = frame.iloc[:, numeric].to_numpy(np.float64).T
-    return _fill(frame.columns.tolist(), values, {at: frame.iloc[:, at] for at in others}, options)
+    return _fill(
+        frame.columns.tolist(), values, {at: frame.iloc[:, at] for at in others}, limits, options
+    )
 
 
 def _unlock(view: Floats) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from vitalfew.errors import InputError, listed, quoted
+from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.spelling import tidy
 
 INDEX_NAMES = frozenset({"", "Unnamed: 0", "__index_level_0__", "...1"})
@@ -42,6 +43,11 @@ def fill_names(names: Sequence[str]) -> tuple[list[str], str | None]:
     if names and names[0] in INDEX_NAMES:
         return filled, filled[0]
     return filled, min(taken & INDEX_NAMES - {""}, default=None)
+
+
+def find_labels(names: Sequence[str], options: ReadOptions) -> list[str]:
+    """The columns to read as labels. In a table that is yet to be turned, none has its name."""
+    return [] if options.transpose else find_columns(options.text, dict.fromkeys(names), "text")
 
 
 def find_columns(wanted: Iterable[str], names: Collection[str], field: str) -> list[str]:

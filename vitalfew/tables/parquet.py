@@ -1,4 +1,4 @@
-"""Parquet files. Importing this module needs the `parquet` extra."""
+"""Parquet files."""
 
 from typing import Any
 
@@ -18,6 +18,7 @@ def read_parquet(content: bytes, limits: Limits, options: ReadOptions) -> Table:
     try:
         metadata = pq.read_metadata(pa.BufferReader(content))
         _check(metadata, limits)
+        categories = _categories(metadata.schema.to_arrow_schema())
         # As dictionaries, a long label that many rows repeat is unpacked only once.
         source = pq.ParquetFile(pa.BufferReader(content), read_dictionary=metadata.schema.names)
         table = source.read(use_threads=False)
@@ -25,9 +26,25 @@ def read_parquet(content: bytes, limits: Limits, options: ReadOptions) -> Table:
         names, columns = table.column_names, [_values(column) for column in table.columns]
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError):
+    except (
+        pa.ArrowException,
+        OSError,
+        ValueError,
+        OverflowError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ):
         raise InputError("The Parquet file is damaged: write it again, or send CSV.") from None
-    return read_columns(names, columns, limits, options)
+    return read_columns(names, columns, limits, options, categories)
+
+
+def _categories(schema: Any) -> set[str]:
+    """Parquet has no such type, so the writer notes it in a schema of its own."""
+    described = (schema.pandas_metadata or {}).get("columns", [])
+    return {field.name for field in schema if pa.types.is_dictionary(field.type)} | {
+        column["field_name"] for column in described if column["pandas_type"] == "categorical"
+    }
 
 
 def _check(metadata: Any, limits: Limits) -> None:

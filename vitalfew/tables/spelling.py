@@ -10,10 +10,14 @@ MISSING = frozenset(
 MISSING_NUMBER = frozenset({".", "*", "na", "n/a", "n.a.", "#nv", "#n/d", "\\n"})
 """In lower case, and empty only among numbers: elsewhere `Na` or `*` can be a label."""
 MARKS = {"point": ".", "comma": ","}
+COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/?[AVD]$|#*$(?<=###))|%|//|!)")
+"""How a comment starts. A spreadsheet's errors, such as #DIV/0! and ####, are none."""
+RULE = re.compile(r"(?=.*(---|===|___|:--|--:|──))[-=_:+|\s─-╿]+")
+"""A line drawn under the names, or round the table."""
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 _DASHES = str.maketrans(dict.fromkeys("−–‐‑‒", "-"))
-_PLAIN = {
+PLAIN_NUMBER = {
     mark: re.compile(rf"[+-]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
     for mark in ".,"
 }
@@ -40,7 +44,7 @@ def tidy(text: str) -> str:
 
 
 def plain_number(text: str, mark: str) -> float | None:
-    return float(text.replace(",", ".")) if _PLAIN[mark].fullmatch(text) else None
+    return float(text.replace(",", ".")) if PLAIN_NUMBER[mark].fullmatch(text) else None
 
 
 def readings(text: str) -> dict[str, float]:
@@ -70,7 +74,7 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def looks_numeric(text: str) -> bool:
-    return bool(_PLAIN["."].fullmatch(text) or readings(split_unit(text)[0]))
+    return bool(PLAIN_NUMBER["."].fullmatch(text) or readings(split_unit(text)[0]))
 
 
 def proven_marks(texts: Iterable[str]) -> list[str]:

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
 _FILE = {"type": "string", "format": "binary"}
 _UPLOAD_BODY = {
     "required": True,
-    "description": "CSV, TSV, space-separated text, JSON, xlsx or Parquet, told by content.",
+    "description": "CSV or other text, JSON, xlsx, xls, ods or Parquet, plain or gzipped.",
     "content": {
         "multipart/form-data": {
             "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}

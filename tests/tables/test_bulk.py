@@ -42,4 +42,4 @@ def outcome(content, smallest_block):
 def test_blocks_and_rows_agree(rows, delimiter, newline):
     lines = [["a", "b", "c"], *[["1", "2", "3"]] * 3, *rows]
     content = newline.join(map(delimiter.join, lines)).encode()
-    assert outcome(content, 0) == outcome(content, 10**9)
+    assert outcome(content, 1) == outcome(content, 10**9)
