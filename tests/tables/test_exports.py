@@ -74,6 +74,10 @@ EXPORTS = {
         ["A:Temp", "R1"],
     ),
     "JMP": ("Pattern,A,B,Y\n" + "−+,-1,1,5\n00,0,0,6\n+−,1,-1,8\n" * 3, ["A", "B", "Y"]),
+    "a spreadsheet's serial dates": (
+        "Test date,rpm,y\n" + "".join(f"{45352 + n},{45000 + n},{n % 3}\n" for n in range(8)),
+        ["rpm", "y"],
+    ),
     "NetLogo": (NETLOGO, ["density", "wind", "burned"]),
     "measurements with such names": (
         "Std,step,Pattern,y\n0.2,1,dots,5\n0.4,2,dots,6\n0.1,3,bars,7\n0.3,4,bars,9\n",

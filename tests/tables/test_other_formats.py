@@ -93,6 +93,7 @@ FILES = {
     "split": orjson.dumps({"columns": ROWS[0], "data": ROWS[1:]}),
     "indexed": json.dumps(FRAME.to_dict()).encode(),
     "lines": b"\n".join(map(orjson.dumps, RECORDS)),
+    "lines with CR": b"\r".join(map(orjson.dumps, RECORDS)),
     "UTF-16 JSON": json.dumps(COLUMNS).encode("utf-16"),
     "xlsx": workbook(ROWS),
     "empty first sheet": workbook([], ROWS),

@@ -52,6 +52,8 @@ FORMS = {
     "padding": CLEAN.replace(",", " , "),
     "no-break spaces": CLEAN.replace(",", "\xa0,"),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "full stop after a label": CLEAN.replace("air", "air.", 1),
+    "full-width letters": CLEAN.replace("air", "ａｉｒ", 1).replace("10.25", "１０．２５０"),
     "Unicode minus": CLEAN.replace("-", "−"),
     "plus signs": CLEAN.replace("\n1,", "\n+1,"),
     "no leading zero": CLEAN.replace("0.5", ".5"),

@@ -27,6 +27,9 @@ _KNOWN_START = re.compile(
 )
 _PATTERN = re.compile(r"[-−+0aA]+")
 _DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}\b.*|\d\d?:\d\d.*|\w{3,9} \d\d?, \d{4}")
+_DATE_NAMES = ("date", "day", "datum", "fecha", "timestamp", "datetime")
+_SERIAL_DATES = (32_874, 54_789)
+"""How a spreadsheet counts the days from 1990 to 2050."""
 _MOST_DATES = 12
 """Up to so many dates may be blocks."""
 
@@ -43,6 +46,8 @@ def bookkeeping_columns(table: Table) -> dict[str, str]:
                 reasons[name] = reason
         elif key and _counts_runs(key, table.values[at]):
             reasons[name] = "run counter"
+        elif name.lower().endswith(_DATE_NAMES) and _holds_serial_dates(table.values[at]):
+            reasons[name] = "dates or times"
     if "[run number]" in table.names:
         reasons["[run number]"] = "run counter"  # however few runs have their steps listed
         reasons |= {
@@ -70,6 +75,12 @@ def _counts_runs(key: str, column: Floats) -> bool:
         return n_distinct >= min(4, len(values))
     in_order = (np.diff(values) > 0).all() and key != "order"
     return n_distinct == len(values) and bool(in_order or np.ptp(values) < 1.25 * len(values))
+
+
+def _holds_serial_dates(column: Floats) -> bool:
+    values = column[~np.isnan(column)]
+    too_many = len(np.unique(values)) > min(_MOST_DATES, max(4, len(values) / 2))
+    return too_many and bool(_SERIAL_DATES[0] <= values.min() <= values.max() < _SERIAL_DATES[1])
 
 
 def _text_reason(table: Table, at: int) -> str | None:

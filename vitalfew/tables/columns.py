@@ -1,5 +1,6 @@
 """Gives each column its type, and refuses what could be read in two ways."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -24,6 +25,10 @@ from vitalfew.tables.table import Table
 LARGEST = 1e100
 """Anything larger marks a failed run, and would overflow a sum of squares."""
 
+_UNTHREADED_ROWS = 10_000
+"""For longer columns BLAS starts threads, which cost more than they save."""
+_SLIP = re.compile(r"[！-～]|\w[.。]$")
+"""Full-width letters, or a full stop after a label."""
 _TRUTH = {"false": 0.0, "true": 1.0}
 _SIGNS = {"-": -1.0, "+": 1.0}
 _INFINITE = {"inf": np.inf, "+inf": np.inf, "infinity": np.inf, "-inf": -np.inf}
@@ -78,19 +83,28 @@ class _Column:
     def read_as_labels(self) -> list[str]:
         numbers, number_of_row = np.unique(self.numbers, return_inverse=True)
         spelled = [number_label(number) for number in numbers]
-        words = self.words if self.name in self.cells.labels else self._in_one_case()
+        words = self.words if self.name in self.cells.labels else self._in_one_spelling()
         labels = natural_order({*words, *spelled})
         code = {label: position for position, label in enumerate(labels)}
         self.values[self.word_rows] = np.array([code[w] for w in words])[self.word_of_row]
         self.values[self.number_rows] = np.array([code[w] for w in spelled])[number_of_row]
         return labels
 
-    def _in_one_case(self) -> list[str]:
-        usual = usual_spellings(self.words, np.bincount(self.word_of_row).tolist())
+    def _in_one_spelling(self) -> list[str]:
+        known = set(self.words)
+        bare = [
+            ascii_signs(word).rstrip(".。") if _SLIP.search(word) else word for word in self.words
+        ]
+        words = [new if new in known else old for old, new in zip(self.words, bare, strict=True)]
+        counts = Counter[str]()
+        for word, count in zip(words, np.bincount(self.word_of_row).tolist(), strict=True):
+            counts[word] += count
+        spelling = dict(zip(counts, usual_spellings([*counts], [*counts.values()]), strict=True))
+        usual = [spelling[word] for word in words]
         if changed := [old for old, new in zip(self.words, usual, strict=True) if old != new]:
             self.cells.notes.append(
                 f"In {quoted(self.name)}, read {listed(changed)} as the label that differs only "
-                "in case. To keep them apart, name the column in the option `text`."
+                "in case, width or a full stop. To keep them apart, name the column in the option `text`."
             )
         return usual
 
@@ -139,7 +153,7 @@ class _Column:
         proven = proven_marks(texts)
         if not proven:
             for word, text, by_mark in zip(self.words, texts, found, strict=True):
-                if len(set(by_mark.values())) > 1 and usual not in text:
+                if len(set(by_mark.values())) > 1 and usual not in ascii_signs(text):
                     one, other = map(number_label, by_mark.values())
                     raise self._fault(
                         word,
@@ -167,7 +181,9 @@ def _blank_declared_numbers(
 def _check_magnitudes(cells: Cells) -> None:
     with np.errstate(all="ignore"):
         # One quick pass clears every complete column of ordinary numbers.
-        doubtful = np.flatnonzero(~(np.vecdot(cells.values, cells.values) <= LARGEST**2))
+        parts = np.array_split(cells.values, 1 + cells.values.shape[1] // _UNTHREADED_ROWS, axis=1)
+        squares = np.sum([np.vecdot(part, part) for part in parts], axis=0)
+        doubtful = np.flatnonzero(~(squares <= LARGEST**2))
     for index in doubtful.tolist():
         too_large = np.abs(cells.values[index]) > LARGEST
         if too_large.any():

@@ -16,7 +16,8 @@ from vitalfew.tables.table import Table
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",:'))
 _STRING = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)', re.DOTALL)
-_NEXT_RECORD = re.compile(rb"\}[ \r]*\n\s*\{")
+_LONGEST_RECORD = 1 << 24
+_JSON_LINES = re.compile(rb"\s*\{[^\r\n]*+(?<=[} ])[\r\n]\s*\{")
 _CHUNK = 1 << 20
 
 
@@ -42,7 +43,7 @@ def read_json(content: bytes, limits: Limits, options: ReadOptions) -> Table:
         parts = _STRING.split(content)
         parts[::2] = [part.replace(b"NaN", b"null") for part in parts[::2]]
         content = b"".join(parts)
-    if _NEXT_RECORD.match(content, content.rfind(b"}", 0, content.find(b"\n") + 1)):  # JSON Lines
+    if _JSON_LINES.match(content, 0, _LONGEST_RECORD):
         content = b"[%s]" % b",\n".join(line for line in content.splitlines() if line.strip())
     return read_object(_unwrapped(parse_json(content, limits)), limits, options)
 

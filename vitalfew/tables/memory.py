@@ -72,6 +72,9 @@ def _holds_numbers(column: object) -> bool:
 
 def _copy_arrays(arrays: Mapping[int, Any], values: Floats) -> None:
     """Neighbouring columns of one matrix go together: singly, each value would miss the cache."""
+    if arrays and len(arrays) == len(values) and all(a.flags.contiguous for a in arrays.values()):
+        np.concatenate(list(arrays.values()), out=values.reshape(-1))
+        return
 
     def matrix_of(at: int) -> object:
         array = arrays[at]

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables.spelling import tidy
+from vitalfew.tables.spelling import ascii_signs, tidy
 
 INDEX_NAMES = frozenset({"", "Unnamed: 0", "__index_level_0__", "...1"})
 """What pandas and R call a column of row names."""
@@ -56,8 +56,8 @@ def find_columns(wanted: Iterable[str], names: Collection[str], field: str) -> l
 
 
 def _find_tidied(wanted: str, names: Collection[str], field: str) -> str:
-    target = tidy(wanted)
-    same = [name for name in names if tidy(name) == target]
+    target = ascii_signs(tidy(wanted))
+    same = [name for name in names if ascii_signs(tidy(name)) == target]
     if len(same) == 1:
         return same[0]
     folded = {name[:60].casefold(): name for name in list(names)[:5000]}

@@ -35,8 +35,8 @@ class Sheet:
 
     def numbers(self, column: int, rows: slice) -> Floats:
         values = self.values[column, rows]
-        numbers: Floats = values[~self.is_word[column, rows] & ~np.isnan(values)]
-        return numbers
+        other = self.is_word[column, rows] | np.isnan(values)
+        return values[~other] if other.any() else values
 
     def filled(self, columns: list[int]) -> Flags:
         """The rows that have something in any of these columns."""
