@@ -72,15 +72,15 @@ class Running:
         return [orjson.loads(line) for line in lines if line.startswith(b"{")]
 
     def child(self, name: str) -> psutil.Process:
-        """The latest `redis`, `api`, `pool`, `worker 1` or `short worker`."""
+        """The latest `redis`, `api`, `pool`, `worker 1`, `short worker 1`, `helper 1` and so on."""
         pids = [line["child"] for line in self.log() if line["message"] == f"{name} started"]
         return psutil.Process(pids[-1])
 
-    def horse(self, job_id: str) -> psutil.Process | None:
-        """The process under the worker that last took a part of this job."""
-        workers = [line["pid"] for line in self.log() if line.get("ticket", "").startswith(job_id)]
+    def worker_on(self, job_id: str) -> psutil.Process | None:
+        """The worker that last took a part of this job, if it lives."""
+        pids = [line["pid"] for line in self.log() if line.get("attempt", "").startswith(job_id)]
         with suppress(psutil.NoSuchProcess):
-            return next(iter(psutil.Process(workers[-1]).children()), None) if workers else None
+            return psutil.Process(pids[-1]) if pids else None
         return None
 
     def family(self) -> list[psutil.Process]:

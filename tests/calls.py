@@ -4,6 +4,9 @@ import numpy as np
 import orjson
 
 from benchmarks.running import eventually
+from vitalfew_workers.jobs import submission
+from vitalfew_workers.settings import Settings
+from vitalfew_workers.store.listing import new_id
 
 WAIT = {"Prefer": "wait=100"}
 
@@ -40,6 +43,14 @@ def submit(http, body, **options):
     answer = http.post("/v1/jobs", json=body, **options)
     assert answer.status_code == 202, answer.text
     return answer.json()["id"]
+
+
+def submit_directly(service, body, check=True, **settings):
+    """Past the API, so that a test can change what the check finds."""
+    job_id, settings = new_id("default", None), Settings(redis_url=service.redis_url, **settings)
+    content = orjson.dumps(body)
+    submission.submit(settings, "default", content, job_id=job_id, retriable=False, check=check)
+    return job_id
 
 
 def run(http, body):

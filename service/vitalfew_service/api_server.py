@@ -1,22 +1,22 @@
 """The API process."""
 
 import gc
-import os
+import logging
 import resource
 import sys
 from contextlib import suppress
-from pkgutil import resolve_name
 from types import FrameType
 
 import uvicorn
 
-from vitalfew.schema.analysis import METHODS
-from vitalfew.threads import single_threaded_blas
 from vitalfew_service.app import create_app
-from vitalfew_workers.reader import JobReader
+from vitalfew_service.helpers.protocol import Lines
+from vitalfew_service.pieces import UNFINISHED_NOTICE
+from vitalfew_workers.jobs.reader import JobReader
 from vitalfew_workers.settings import Settings
 
-_OPEN_FILES = 10_240
+_OPEN_FILES = (10_240, 65_536)
+"""macOS allows only the first."""
 
 
 class _Server(uvicorn.Server):
@@ -29,13 +29,10 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def run_api(settings: Settings) -> None:
+def run_api(settings: Settings, lines: Lines) -> None:
     _allow_many_connections()
-    # For the helper processes: page faults are a third of the cost of a large upload.
-    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
-    for spec in METHODS.values():
-        resolve_name(spec.method.plan)  # Now, and not during the first submission.
-    app = create_app(settings)
+    logging.getLogger("uvicorn.error").addFilter(lambda record: record.msg != UNFINISHED_NOTICE)
+    app = create_app(settings, lines)
     config = uvicorn.Config(
         app,
         host=settings.host,
@@ -47,13 +44,13 @@ def run_api(settings: Settings) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=2,
     )
-    sys.setswitchinterval(0.001)  # A thread that checks a large request must let polls through.
+    sys.setswitchinterval(0.001)  # A thread that reads a long list must let polls through.
     gc.freeze()
-    with single_threaded_blas():
-        _Server(config, app.state.reader).run()
+    _Server(config, app.state.shared.reader).run()
 
 
 def _allow_many_connections() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
+    for wanted in _OPEN_FILES:
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(wanted, hard)), hard))

@@ -8,18 +8,18 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from vitalfew_service.access import Access
+from vitalfew_service.context import Shared
 from vitalfew_service.gate import Gate
+from vitalfew_service.helpers.protocol import Lines
 from vitalfew_service.metrics import Metrics
-from vitalfew_service.offload import load_plots, offload
 from vitalfew_service.openapi import build_openapi
 from vitalfew_service.problems import EXPECTED_ERRORS, as_problem, documented
 from vitalfew_service.routes import datasets, events, jobs, operations, results
-from vitalfew_workers.reader import JobReader
 from vitalfew_workers.settings import Settings
 
 _STATIC = Path(__file__).parent / "static"
@@ -29,24 +29,25 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, lines: Lines) -> FastAPI:
     app = FastAPIOffline(
         title="vitalfew",
         version=version("vitalfew"),
+        docs_url=None,
         redoc_url=None,
+        root_path_in_servers=False,
         lifespan=_lifespan,
         exception_handlers=dict.fromkeys(EXPECTED_ERRORS, as_problem),
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.settings = settings
-    app.state.reader = JobReader(settings.redis_url.get_secret_value())
+    app.state.shared = Shared(settings, lines)
     app.state.metrics = Metrics(settings.store)
-    access = Access(settings.api_keys.get_secret_value())
-    app.add_middleware(Gate, access=access, metrics=app.state.metrics)
+    app.add_middleware(Gate, settings=settings, metrics=app.state.metrics)
     for feature in (jobs, events, results, datasets):
-        app.include_router(feature.router, responses=documented(401, 403, 422, 503))
+        app.include_router(feature.router, responses=documented(401, 403, 422, 429, 503))
     app.include_router(operations.router)
     app.add_api_route("/", _page, include_in_schema=False)
+    app.add_api_route("/docs", _reference, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.openapi = cache(partial(build_openapi, app))  # type: ignore[method-assign]
     return app
@@ -56,10 +57,20 @@ async def _page() -> FileResponse:
     return FileResponse(_STATIC / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
 
 
+async def _reference() -> HTMLResponse:
+    """Every address in it is relative, so that it works under any prefix."""
+    return get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="vitalfew: API reference",
+        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url="static-offline-docs/swagger-ui.css",
+        swagger_favicon_url="data:,",
+    )
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    listener = asyncio.create_task(app.state.reader.listen())
-    first_helper = asyncio.create_task(offload(load_plots))
+    listener = asyncio.create_task(app.state.shared.reader.listen())
     yield
     listener.cancel()
-    await asyncio.gather(listener, first_helper, return_exceptions=True)
+    await asyncio.gather(listener, return_exceptions=True)

@@ -1,23 +1,28 @@
 """What a route knows of its caller and of the service."""
 
-import re
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
-from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Header, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import ConfigDict, Field
+from starlette.requests import ClientDisconnect
 
-from vitalfew.errors import LimitError
 from vitalfew.schema.base import Spec
-from vitalfew_workers.reader import JobReader
+from vitalfew_service.headers import MAX_WAIT_SECONDS, forwarded_prefix, is_gzipped
+from vitalfew_service.helpers.dispatch import Helpers
+from vitalfew_service.helpers.protocol import Budget, Lines, Task, Work, check_body_size
+from vitalfew_service.spool import Spool, Transit
+from vitalfew_workers.errors import Refusal
+from vitalfew_workers.jobs.reader import JobReader
+from vitalfew_workers.jobs.turns import Turns
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import Redis
+from vitalfew_workers.store.connection import Redis
 
-MAX_WAIT_SECONDS = 600
-_WAIT = re.compile(r'(?:^|[,;\s])wait\s*=\s*"?([0-9]{1,18}(?:\.[0-9]+)?)', re.IGNORECASE)
+Outcome = TypeVar("Outcome")
 
 IdempotencyKey = Annotated[
     str | None,
@@ -42,42 +47,106 @@ class PageOptions(QuerySpec):
     """The `next` of the page before."""
 
 
+class BodyTimeout(Refusal):
+    status = 408
+
+
+class Shared:
+    """All that an API's callers share. Whatever is scarce, tenants take in turns."""
+
+    def __init__(self, settings: Settings, lines: Lines) -> None:
+        self.settings = settings
+        self.reader = JobReader(settings.redis_url.get_secret_value())
+        self.checkers, self.helpers = Helpers(lines.quick), Helpers(lines.heavy)
+        self.threads = Turns(total=32, each=3)
+        self.transit = Transit(settings.max_transit_bytes)
+
+
+@dataclass(frozen=True)
+class Body:
+    spool: Spool
+    gzipped: bool
+
+    @property
+    def size(self) -> int:
+        """Once unpacked, as far as gzip's last four bytes tell the truth."""
+        sent = self.spool.size
+        told = self.spool.read(sent - 4, 4) if self.gzipped and sent > 4 else b""
+        return max(sent, int.from_bytes(told, "little"))
+
+
 class Context:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.tenant: str = request.scope["tenant"]
-        self.settings: Settings = request.app.state.settings
-        self.reader: JobReader = request.app.state.reader
+        self.shared: Shared = request.app.state.shared
+        self.settings: Settings = self.shared.settings
+        self.reader: JobReader = self.shared.reader
 
     @property
     def store(self) -> Redis:
         return self.settings.store
 
-    @property
-    def wait_seconds(self) -> float:
-        wish = _WAIT.search(",".join(self.request.headers.getlist("prefer")))
-        return min(float(wish[1]), MAX_WAIT_SECONDS) if wish else 0
-
-    def accepts(self, media_type: str) -> bool:
-        return media_type in self.request.headers.get("accept", "")
+    def location(self, path: str) -> dict[str, str]:
+        prefix = self.request.scope["root_path"] or forwarded_prefix(self.request.headers)
+        return {"Location": prefix + path}
 
     @asynccontextmanager
-    async def body_file(self) -> AsyncIterator[Path]:
-        """The body on disk, so that a large one costs the API no memory."""
-        self._check_size(int(self.request.headers.get("content-length", 0)))
-        with NamedTemporaryFile(prefix="vitalfew-") as file:
-            async for chunk in self.request.stream():
-                self._check_size(file.tell() + len(chunk))
-                file.write(chunk)
-            file.flush()
-            yield Path(file.name)
+    async def body(self) -> AsyncIterator[Body]:
+        """The whole body, which costs the API no memory if it is large."""
+        check_body_size(int(self.request.headers.get("content-length", 0)), self.settings)
+        gzipped, pause = is_gzipped(self.request.headers), self.settings.max_body_pause_seconds
+        with Spool(self.shared.transit, self.tenant) as spool:
+            try:
+                async with asyncio.timeout(pause) as timeout:
+                    async for piece in self.request.stream():
+                        check_body_size(spool.size + len(piece), self.settings)
+                        spool.write(piece)
+                        timeout.reschedule(asyncio.get_running_loop().time() + pause)
+            except TimeoutError:
+                raise BodyTimeout(
+                    f"No more of the body came for {pause:g} s. Send it again."
+                ) from None
+            yield Body(spool, gzipped)
 
-    def _check_size(self, size: int) -> None:
-        if size > self.settings.max_body_bytes:
-            raise LimitError(
-                f"The body is larger than the limit of {self.settings.max_body_bytes:,} bytes. "
-                "Send less, or raise VITALFEW_MAX_BODY_BYTES."
-            )
+    async def in_thread(self, work: Callable[[], Outcome]) -> Outcome:
+        """For work that only waits for Redis."""
+        async with self.shared.threads.take(self.tenant):
+            return await run_in_threadpool(work)
+
+    async def in_helper(
+        self,
+        work: Work,
+        body: Body | None = None,
+        budget: Budget | None = None,
+        quick: bool = False,
+    ) -> Spool:
+        """The work's answer, which lasts until the request ends."""
+        budget = budget or Budget(self.settings.max_run_seconds, self.settings.max_memory_bytes)
+        task = Task(work, self.tenant, budget, gzipped=body is not None and body.gzipped)
+        answer = Spool(self.shared.transit, self.tenant)
+        self.request.scope["cleanups"].enter_context(answer)
+        helpers = self.shared.checkers if quick else self.shared.helpers
+        await self.unless_gone(helpers.run(task, body.spool if body else None, answer))
+        return answer
+
+    async def unless_gone(self, work: Coroutine[Any, Any, Outcome]) -> Outcome:
+        """Drops the work if the caller hangs up."""
+
+        async def hang_up() -> None:
+            while (await self.request.receive())["type"] != "http.disconnect":
+                pass
+            working.cancel()
+
+        working, watching = asyncio.create_task(work), asyncio.create_task(hang_up())
+        try:
+            return await working
+        except asyncio.CancelledError:
+            if watching.done():
+                raise ClientDisconnect from None
+            raise
+        finally:
+            watching.cancel()
 
 
 async def _context(request: Request) -> Context:

@@ -2,21 +2,25 @@
 
 import secrets
 import time
+from collections import Counter
+from contextlib import ExitStack
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vitalfew_service.access import Access
 from vitalfew_service.metrics import Metrics
 from vitalfew_service.problems import problem
-from vitalfew_workers.errors import Refusal
+from vitalfew_workers.errors import Refusal, TooBusy
 from vitalfew_workers.logs import log_crash
+from vitalfew_workers.settings import Settings
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
-        self._app = app
-        self._access = access
-        self._metrics = metrics
+    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+        self._access = Access(settings)
+        self._root_path = settings.root_path.rstrip("/")
+        self._open, self._most_open = Counter[str](), settings.max_open_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -33,15 +37,32 @@ class Gate:
             await send(message)
 
         try:
-            scope["tenant"] = self._access.tenant(scope)
+            tenant = self._admit(scope)
         except Refusal as refusal:
-            challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
-            return await problem(refusal.status, str(refusal), challenge)(scope, receive, answer)
+            return await problem(refusal.status, str(refusal))(scope, receive, answer)
+        self._open[tenant] += 1
         try:
-            await self._app(scope, receive, answer)
+            with ExitStack() as scope["cleanups"]:
+                await self._app(scope, receive, answer)
         except Exception:
             incident = secrets.token_hex(4)
             log_crash("request crashed", incident=incident, path=scope["path"])
             if not answered:
                 detail = f"vitalfew met a fault of its own. Its log has it as incident {incident}."
                 await problem(500, detail)(scope, receive, answer)
+        finally:
+            self._open[tenant] -= 1
+
+    def _admit(self, scope: Scope) -> str:
+        """A proxy may pass the path with its prefix or without. Routes always see it with."""
+        path = scope["path"]
+        if f"{path}/".startswith(f"{self._root_path}/"):
+            path = path.removeprefix(self._root_path)
+        scope["root_path"], scope["path"] = self._root_path, self._root_path + path
+        tenant = scope["tenant"] = self._access.tenant(scope, path)
+        if self._open[tenant] >= self._most_open and path.startswith("/v1"):
+            raise TooBusy(
+                f"You have {self._most_open:,} open requests and streams, the most that "
+                "VITALFEW_MAX_OPEN_REQUESTS allows. Close some."
+            )
+        return tenant

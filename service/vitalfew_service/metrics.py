@@ -6,8 +6,8 @@ from prometheus_client import CollectorRegistry, Histogram, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from vitalfew_workers.statistics import read_statistics
-from vitalfew_workers.store import Redis
+from vitalfew_workers.jobs.statistics import read_statistics
+from vitalfew_workers.store.connection import Redis
 
 
 class Metrics(Collector):

@@ -41,7 +41,8 @@ def build_openapi(app: FastAPI) -> dict[str, Any]:
 
 if __name__ == "__main__":
     from vitalfew_service.app import create_app
+    from vitalfew_service.helpers.protocol import Lines
     from vitalfew_workers.settings import Settings
 
-    app = create_app(Settings(redis_url="redis://unused"))
+    app = create_app(Settings(redis_url="redis://unused"), Lines())
     print(json.dumps(app.openapi(), indent=1, ensure_ascii=False))

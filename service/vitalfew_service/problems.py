@@ -14,7 +14,7 @@ from vitalfew.errors import InputError, LimitError, quoted
 from vitalfew.schema.analysis import describe_fault
 from vitalfew.schema.jobs import Problem
 from vitalfew_workers.errors import Refusal
-from vitalfew_workers.store import REDIS_AWAY
+from vitalfew_workers.store.connection import as_refusal
 
 MEDIA_TYPE = "application/problem+json"
 EXPECTED_ERRORS = (
@@ -23,27 +23,36 @@ EXPECTED_ERRORS = (
     HTTPException,
     RequestValidationError,
     ClientDisconnect,
-    redis.OutOfMemoryError,
-    *REDIS_AWAY,
+    redis.RedisError,
 )
 _MEANINGS = {
     400: "The request is malformed.",
     401: "The API key is missing or wrong.",
     403: "A service with no keys serves only its own machine and its own pages.",
     404: "There is no such item for this tenant.",
+    408: "The body stopped coming.",
     409: "The item is not in a state that allows this.",
     413: "The input is past a limit.",
+    415: "The body's Content-Encoding is not gzip.",
     422: "The data or settings cannot work.",
-    429: "The tenant has too many unfinished jobs. See `Retry-After`.",
-    503: "Redis is away, or no worker is ready. See `Retry-After`.",
-    507: "The store is full.",
+    429: "The tenant has too many unfinished jobs or open requests. See `Retry-After`.",
+    503: "Redis is away or read-only, or a process is not ready. See `Retry-After`.",
+    507: "The store, its disk or the tenant's share is full.",
+}
+BODY_ERRORS = (408, 413, 415, 507)
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    415: {"Accept-Encoding": "gzip"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
 }
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    retry = {"Retry-After": "1"} if status in (429, 503) else {}
-    return Response(body.model_dump_json(), status, {**retry, **(headers or {})}, MEDIA_TYPE)
+    headers = {**_HEADERS.get(status, {}), **(headers or {})}
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
 async def as_problem(request: Request, error: Exception) -> Response:
@@ -59,11 +68,9 @@ async def as_problem(request: Request, error: Exception) -> Response:
             asked = quoted(f"{request.method} {request.scope['path']}")
             detail = f"{asked}: {error.detail}. See /docs for the routes."
             return problem(error.status_code, detail, error.headers)
-        case ClientDisconnect():
-            return problem(400, "The connection closed before the whole body had arrived.")
-        case redis.OutOfMemoryError():
-            return problem(507, "Redis is out of memory. Delete old jobs or data sets.")
-    return problem(503, "Redis is not answering. Nothing is lost: try again shortly.")
+        case redis.RedisError():
+            return await as_problem(request, as_refusal(error))
+    return problem(400, "The connection closed before there was an answer.")
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

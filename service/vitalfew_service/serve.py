@@ -1,5 +1,6 @@
 """`vitalfew serve` and `vitalfew worker`: start the processes, and keep them running."""
 
+import re
 import socket
 import sys
 import time
@@ -11,39 +12,51 @@ import redis
 from pydantic import SecretStr
 
 from vitalfew_service.access import Access
-from vitalfew_workers.embedded import EmbeddedRedis
+from vitalfew_service.helpers.protocol import Lines
 from vitalfew_workers.errors import StartupError
+from vitalfew_workers.jobs.migration import open_store
+from vitalfew_workers.jobs.queues import open_queues
+from vitalfew_workers.jobs.statistics import count_workers
 from vitalfew_workers.logs import configure_logs, log
+from vitalfew_workers.processes.janitor import run_janitor, sweep
+from vitalfew_workers.processes.private_redis import PrivateRedis
+from vitalfew_workers.processes.supervisor import Supervisor
 from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import REDIS_AWAY, Redis, check_store, count_workers
-from vitalfew_workers.supervisor import Supervisor
+from vitalfew_workers.store.connection import REDIS_AWAY, Redis, as_refusal
+from vitalfew_workers.store.requirements import check_server
 
-_GRACE_SECONDS = 10
 _CONNECT_SECONDS = 10
 _URL_SETTING = "--redis-url or VITALFEW_REDIS_URL"
 
 
 def serve(settings: Settings) -> None:
-    Access(settings.api_keys.get_secret_value()).check_bind_address(settings.host)
+    Access(settings).check_bind_address(settings.host)
     _check_port(settings.host, settings.port)
     configure_logs()
     chores: list[Callable[[], None]] = []
     with ExitStack() as stack:
         private = None
         if not settings.redis_url.get_secret_value():
-            private = stack.enter_context(EmbeddedRedis(settings.data_dir))
+            private = stack.enter_context(PrivateRedis(settings.data_dir))
             settings = settings.model_copy(update={"redis_url": SecretStr(private.url)})
-        supervisor = stack.enter_context(Supervisor(_GRACE_SECONDS))
+        supervisor = stack.enter_context(Supervisor(settings.frozen_seconds))
         if private:
             supervisor.add("redis", private.become_server)
-            chores.append(private.sync_to_disk)
         store = _await_store(settings, supervisor, private)
+        if private:
+            private.tend_disk()
+            chores.append(private.tend_disk)
+        with suppress(redis.RedisError):  # A tenant's first job opens its queue too.
+            open_queues(store, settings.tenants)
         if settings.workers:
             supervisor.add("pool", partial(_run_pool, settings))
-        supervisor.add("api", partial(_run_api, settings))
+        lines = Lines()
+        supervisor.add("helpers", partial(_run_helpers, settings, lines))
+        supervisor.add("api", partial(_run_api, settings, lines))
+        supervisor.add("janitor", partial(run_janitor, settings))
 
         def announce_when_ready() -> None:
-            with suppress(OSError, *REDIS_AWAY):
+            with suppress(OSError, redis.RedisError):
                 if count_workers(store) or not settings.workers:
                     socket.create_connection((settings.host, settings.port), 1).close()
                     _announce(settings)
@@ -51,6 +64,10 @@ def serve(settings: Settings) -> None:
 
         chores.append(announce_when_ready)
         supervisor.run(chores)
+        supervisor.stop(["janitor", "api", "pool"])
+        supervisor.stop(["helpers"])
+        if not private or supervisor.is_alive("redis"):
+            sweep(settings)
 
 
 def work(settings: Settings) -> None:
@@ -59,7 +76,7 @@ def work(settings: Settings) -> None:
     if not settings.workers:
         raise StartupError("--workers must be at least 1.")
     configure_logs()
-    with Supervisor(_GRACE_SECONDS) as supervisor:
+    with Supervisor(settings.frozen_seconds) as supervisor:
         _await_store(settings, supervisor, None)
         supervisor.add("pool", partial(_run_pool, settings))
         supervisor.run([])
@@ -67,15 +84,21 @@ def work(settings: Settings) -> None:
 
 # Each child imports what it alone needs, at the same time as the others.
 def _run_pool(settings: Settings) -> None:
-    from vitalfew_workers.pool import run_pool
+    from vitalfew_workers.processes.pool import run_pool
 
     run_pool(settings)
 
 
-def _run_api(settings: Settings) -> None:
+def _run_helpers(settings: Settings, lines: Lines) -> None:
+    from vitalfew_service.helpers.pool import run_helpers
+
+    run_helpers(settings, lines)
+
+
+def _run_api(settings: Settings, lines: Lines) -> None:
     from vitalfew_service.api_server import run_api
 
-    run_api(settings)
+    run_api(settings, lines)
 
 
 def _check_port(host: str, port: int) -> None:
@@ -88,9 +111,7 @@ def _check_port(host: str, port: int) -> None:
         ) from None
 
 
-def _await_store(
-    settings: Settings, supervisor: Supervisor, private: EmbeddedRedis | None
-) -> Redis:
+def _await_store(settings: Settings, supervisor: Supervisor, private: PrivateRedis | None) -> Redis:
     # No message quotes the URL or the library's error, since either can hold the password.
     try:
         store = settings.store
@@ -104,13 +125,22 @@ def _await_store(
     deadline = time.monotonic() + _CONNECT_SECONDS
     while not supervisor.stopping:
         try:
-            check_store(store)
+            check_server(store)
+            open_store(settings)
             return store
         except redis.AuthenticationError:
             raise StartupError(f"Redis refused the password in {_URL_SETTING}.") from None
         except redis.BusyLoadingError:
             pass
-        except REDIS_AWAY:
+        except redis.ResponseError as error:
+            raise StartupError(f"The store cannot be opened. {as_refusal(error)}") from None
+        except REDIS_AWAY as error:
+            if untrusted := re.search(r"certificate verify failed: ([^(]*)", str(error)):
+                raise StartupError(
+                    f"The certificate of the Redis at {address} is not trusted: "
+                    f"{untrusted[1].strip(' .')}. Use the name that it holds, and for a private "
+                    f"authority add ?ssl_ca_certs=FILE to {_URL_SETTING}."
+                ) from None
             if private and not supervisor.is_alive("redis"):
                 raise StartupError(f"Redis did not start. See {private.log_file}.") from None
             if not private and time.monotonic() > deadline:

@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks.running import VITALFEW, Running, environment, eventually, free_port
 from tests.calls import long_request, refusal, run
-from vitalfew_workers.embedded import fetched_valkey
+from vitalfew_workers.processes.valkey import fetched_valkey
 
 ROOT = Path(__file__).parents[2]
 SECRETS = {"REDIS_PASSWORD": "hunter2", "VITALFEW_API_KEYS": "acme:secret"}
@@ -78,7 +78,7 @@ def test_the_commands_make_one_service_whose_workers_share_a_job(tmp_path):
 
         def all_workers_ready():
             with suppress(httpx2.TransportError):
-                return http.get("/readyz").json().get("workers") == 4
+                return http.get("/readyz").json().get("workers") == 6
 
         eventually(all_workers_ready, 300)
         assert refusal(http.get("/v1/jobs"), 401)

@@ -2,15 +2,16 @@
 
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
-import orjson
 import psutil
 import pytest
+from rq.suspension import resume, suspend
 
 import vitalfew
-from benchmarks.running import Service, eventually, free_port, workers_on
+from benchmarks.running import Service, eventually, free_port
 from tests.calls import (
     await_progress,
     events,
@@ -22,14 +23,15 @@ from tests.calls import (
     run,
     steps,
     submit,
+    submit_directly,
     upload,
 )
 from vitalfew.client import Client
-from vitalfew_workers import submission
-from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import connect
+from vitalfew_service.helpers.protocol import HEAVY_HELPERS
+from vitalfew_workers.jobs import planning
+from vitalfew_workers.store.connection import connect
 
-BODY = long_request(3, chains=2)
+BODY = long_request(2, chains=2)
 
 
 @cache
@@ -39,7 +41,7 @@ def undisturbed_result():
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("faults")) as running:
+    with Service(tmp_path_factory.mktemp("faults"), frozen_seconds=4) as running:
         yield running
 
 
@@ -50,8 +52,8 @@ def running_job(http):
     return job_id
 
 
-def horse(service, job_id):
-    return eventually(lambda: service.horse(job_id))
+def worker_on(service, job_id):
+    return eventually(lambda: service.worker_on(job_id))
 
 
 def gone(processes):
@@ -73,28 +75,64 @@ def assert_ends_undisturbed(service, job_id):
     return done
 
 
-def test_a_killed_horse_costs_nothing(service, running_job):
-    horse(service, running_job).kill()
+def test_a_killed_worker_costs_nothing(service, running_job):
+    worker_on(service, running_job).kill()
     assert assert_ends_undisturbed(service, running_job)["restarts"] == 1
 
 
-def test_a_killed_worker_leaves_no_horse_and_is_replaced(service, running_job):
-    orphan = horse(service, running_job)
-    orphan.parent().kill()
-    assert gone([orphan])
+def test_frozen_processes_are_not_counted_and_then_replaced(service, http, running_job):
+    names = ("worker 1", "short worker 1", "short worker 2", "checker 1")
+    frozen = [service.child(name) for name in names]
+    for process in frozen:
+        process.suspend()
+    assert "No worker" in eventually(lambda: http.get("/readyz").json().get("detail"))
+    assert run(http, request())
+    assert gone(frozen)
     assert assert_ends_undisturbed(service, running_job)["restarts"] == 1
 
 
-def test_a_frozen_horse_that_wakes_after_its_successor_writes_nothing(
-    service, tmp_path, running_job
-):
-    frozen = horse(service, running_job)
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", ["api", "redis", "pool", "helpers"])
+def test_a_frozen_child_is_replaced(service, running_job, victim):
+    frozen = service.child(victim)
     frozen.suspend()
-    with workers_on(service.redis_url, tmp_path / "worker.log"), service.http() as http:
-        eventually(lambda: job(http, running_job)["restarts"])
+    assert gone([frozen])
+    assert_ends_undisturbed(service, running_job)
+
+
+@pytest.mark.slow
+def test_a_frozen_worker_that_wakes_after_its_successor_writes_nothing(tmp_path):
+    with Service(tmp_path, workers=2, frozen_seconds=600) as service, service.http() as http:
+        job_id = submit(http, BODY)
+        await_progress(http, job_id)
+        frozen = worker_on(service, job_id)
+        frozen.suspend()
+        eventually(lambda: job(http, job_id)["restarts"])
         frozen.resume()
         assert gone([frozen])
-        assert_ends_undisturbed(service, running_job)
+        assert_ends_undisturbed(service, job_id)
+
+
+def test_a_suspension_of_rq_shows_in_readiness(service, http):
+    store = connect(service.redis_url)
+    suspend(store)
+    try:
+        assert "rq resume" in refusal(http.get("/readyz"), 503)
+    finally:
+        resume(store)
+    service.await_ready()
+
+
+def test_a_killed_helper_gives_503_and_is_replaced(service, http):
+    helpers = [service.child(f"helper {number}") for number in range(1, HEAVY_HELPERS + 1)]
+    before = {helper: helper.cpu_times().user for helper in helpers}
+    with ThreadPoolExecutor() as threads:
+        answer = threads.submit(http.post, "/v1/datasets", content="a,b\n" + "x,y\n" * 5_000_000)
+        eventually(
+            lambda: next((h for h in helpers if h.cpu_times().user > before[h]), None)
+        ).kill()
+    assert "lost" in refusal(answer.result(), 503)
+    assert all(upload(http) for _ in helpers)
 
 
 @pytest.mark.parametrize("victim", ["api", "redis", "pool"])
@@ -157,9 +195,13 @@ def test_serve_leaves_no_orphans_and_resumes_its_jobs(service, running_job, stop
 
 def test_a_job_that_keeps_killing_workers_fails_with_a_reason(service, http):
     job_id = submit(http, long_request(60, chains=1))
+
+    def attempts():
+        return [line for line in service.log() if line.get("attempt", "").startswith(job_id)]
+
     for deaths in range(1, 6):
-        horse(service, job_id).kill()
-        eventually(lambda n=deaths: (now := job(http, job_id))["restarts"] == n or now["error"])
+        eventually(lambda n=deaths: len(attempts()) == n)
+        worker_on(service, job_id).kill()
     assert "5 workers died" in job(http, job_id, wait=True)["error"]["detail"]
     assert events(http, job_id)[-1]["job"]["status"] == "failed"
     assert run(http, request())
@@ -169,18 +211,18 @@ def test_a_job_taken_from_its_queue_and_lost_is_found_again(service, http):
     blocker = submit(http, long_request(60, chains=1))
     await_progress(http, blocker)
     job_id = submit(http, BODY)
-    assert connect(service.redis_url).lpop("rq:queue:vitalfew-long").startswith(job_id.encode())
+    assert (
+        connect(service.redis_url)
+        .lpop("rq:queue:vitalfew-long-default")
+        .startswith(job_id.encode())
+    )
     http.delete(f"/v1/jobs/{blocker}")
     assert_ends_undisturbed(service, job_id)
 
 
 def test_a_job_wrongly_thought_short_gives_way_to_short_ones(service, http, monkeypatch):
-    monkeypatch.setattr(submission, "SHORT_SECONDS", 1000)
-    settings, body = (
-        Settings(redis_url=service.redis_url),
-        orjson.dumps(long_request(100, chains=1)),
-    )
-    impostors = [submission.submit(settings, "default", body, None).id for _ in range(2)]
+    monkeypatch.setattr(planning, "SHORT_SECONDS", 1000)
+    impostors = [submit_directly(service, long_request(100, chains=1)) for _ in range(2)]
     try:
         assert run(http, request())
         assert sorted(job(http, job_id)["status"] for job_id in impostors) == ["queued", "running"]

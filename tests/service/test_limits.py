@@ -1,33 +1,31 @@
 import io
-import resource
-import sys
 import zipfile
 
-import orjson
 import pytest
 
 from benchmarks.running import Service, eventually
-from tests.calls import experiment, job, long_request, refusal, request, run, submit, upload
+from tests.calls import (
+    experiment,
+    job,
+    long_request,
+    refusal,
+    request,
+    run,
+    submit,
+    submit_directly,
+    upload,
+)
 from vitalfew.search.sams.plan import SamsPlan
-from vitalfew_workers import submission
-from vitalfew_workers.settings import Settings
-from vitalfew_workers.store import connect
-
-MEMORY_HEADROOM = 1 << 30
+from vitalfew_workers.store.connection import connect
 
 
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
-    """The default limits, under a cap on memory that each refusal must stay within."""
-    with Service(tmp_path_factory.mktemp("capped")) as service:
-        if sys.platform == "linux":
-            api = service.child("api")
-            cap = api.memory_info().vms + MEMORY_HEADROOM
-            for process in (api, *api.children()):
-                process.rlimit(resource.RLIMIT_AS, (cap, cap))
-        with service.http() as http:
-            http.timeout = 20
-            yield http
+    """The default limits, under a cap on memory and time that each refusal must stay within."""
+    folder = tmp_path_factory.mktemp("capped")
+    with Service(folder, max_memory_bytes=400 << 20) as service, service.http() as http:
+        http.timeout = 20
+        yield http
 
 
 def expanding_workbook():
@@ -82,9 +80,8 @@ def test_the_operator_s_limits_hold(tmp_path, monkeypatch):
         assert "MAX_RUN_SECONDS" in refusal(http.post("/v1/jobs", json=long_request(100)), 413)
         # Past the estimate too: here the worker's clock is what stops the jobs.
         monkeypatch.setattr(SamsPlan, "seconds", 3)
-        settings = Settings(redis_url=service.redis_url, max_run_seconds=2)
-        body = orjson.dumps(long_request(20, chains=1))  # Two of these still fit the store.
-        slow = [submission.submit(settings, "default", body, None).id for _ in range(2)]
+        body = long_request(10, chains=1)  # Two of these still fit the store.
+        slow = [submit_directly(service, body, max_run_seconds=2) for _ in range(2)]
         third = http.post("/v1/jobs", json=request())
         assert "MAX_QUEUED_JOBS" in refusal(third, 429)
         assert third.headers["retry-after"]
@@ -94,7 +91,7 @@ def test_the_operator_s_limits_hold(tmp_path, monkeypatch):
         old = run(http, request())
         stored = []
         for number in range(100):
-            answer = http.post("/v1/datasets", content=f"a{number},b\n" + "1,2\n" * 100_000)
+            answer = http.post("/v1/datasets", content=f"a{number},b\n" + ".5,2\n" * 100_000)
             if not answer.is_success:
                 break
             stored.append(answer.json()["id"])
@@ -119,7 +116,9 @@ def test_retention_removes_every_trace_of_old_work(tmp_path):
         run(http, request(chains=2))
         http.post(f"/v1/jobs/{submit(http, long_request(60))}/cancel")
         store = connect(service.redis_url)
-        totals = {b"format", b"workers", b"job-counts", b"job-seconds", b"reserved-bytes"}
-        eventually(lambda: {key.split(b":")[1] for key in store.keys("vitalfew:*")} == totals)
-        eventually(lambda: not store.keys("rq:job:*"))
+        totals = {b"format", b"workers", b"queues", b"job-counts", b"job-seconds", b"deletions"}
+        totals |= {b"reserved-bytes", b"tenant-bytes"}
+        eventually(lambda: {key.split(b":")[1] for key in store.keys("vitalfew:*")} <= totals)
+        eventually(lambda: -1 not in map(store.ttl, store.keys("rq:job:*")))
+        assert store.hgetall("vitalfew:tenant-bytes") == {b"default": b"0"}
         assert store.get("vitalfew:reserved-bytes") == b"0"

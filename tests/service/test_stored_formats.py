@@ -15,8 +15,9 @@ from benchmarks.running import Service, workers_on
 from tests.calls import events, experiment, job, request, submit, upload
 from vitalfew.client import Client
 from vitalfew.schema.analysis import METHODS
-from vitalfew_workers import keys
-from vitalfew_workers.store import FORMAT_VERSION, connect
+from vitalfew_workers.jobs.migration import FORMAT_VERSION
+from vitalfew_workers.store import keys
+from vitalfew_workers.store.connection import connect
 
 FOLDER = Path(__file__).with_name("stored")
 # As commands, since one server cannot load another's files.
@@ -48,6 +49,7 @@ def test_a_stored_format_opens_whole(tmp_path, version):
     stored = json.loads(gzip.decompress((FOLDER / f"format-{version}.json.gz").read_bytes()))
     with Service(tmp_path, workers=0) as service:
         store = connect(service.redis_url)
+        store.flushall()
         for command in stored["commands"]:
             store.execute_command(*(word.encode("latin-1") for word in command))
     service.env["VITALFEW_WORKERS"] = "1"
@@ -55,6 +57,16 @@ def test_a_stored_format_opens_whole(tmp_path, version):
         assert answers(http, stored["answers"]) == stored["answers"]
         assert job(http, stored["queued"], wait=True)["result"]["selected"] == ["A", "B", "A:C"]
         assert {client.result(summary.id).method for summary in client.jobs()} >= {"sams", "fdr"}
+        for summary in list(client.jobs()):
+            assert "<img" in client.report(summary.id)
+            client.delete_job(summary.id)
+        for dataset in list(client.datasets()):
+            client.delete_dataset(dataset.id)
+        store = connect(service.redis_url)
+        assert store.hgetall(keys.TENANT_BYTES) == {b"default": b"0"}
+        assert store.get(keys.RESERVED_BYTES) == b"0"
+        assert [key for key in store.keys("vitalfew:*") if key.count(b":") > 1] == []
+        assert not store.exists("vitalfew:tickets", "rq:queue:vitalfew-short")
 
 
 def test_a_store_from_a_later_release_is_refused(tmp_path):

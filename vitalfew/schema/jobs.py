@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
 from vitalfew.errors import InputError
 from vitalfew.schema.analysis import Analysis, AnyResult
-from vitalfew.schema.base import Report
+from vitalfew.schema.base import OneOrMore, Report
 from vitalfew.schema.tables import ColumnInfo
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -35,8 +35,8 @@ class JobRequest(Analysis):
         }
     )
 
-    dataset: str | None = None
-    """The id of an uploaded data set."""
+    dataset: OneOrMore | None = None
+    """The id of an uploaded data set, or a list of ids whose rows are stacked by column name."""
     data: Columns = None
     """The table itself, as columns or records, in place of `dataset`."""
     validation_dataset: str | None = None
@@ -50,6 +50,8 @@ class JobRequest(Analysis):
     def _one_source_each(self) -> Self:
         if (self.dataset is None) == (self.data is None):
             raise ValueError("give either 'dataset' (an id) or 'data' (columns), and not both")
+        if isinstance(self.dataset, list) and len(set(self.dataset)) < len(self.dataset):
+            raise ValueError("'dataset' names an id twice, which would count its runs twice")
         if self.validation_dataset is not None and self.validation_data is not None:
             raise ValueError("give 'validation_dataset' or 'validation_data', not both")
         for field in ("data", "validation_data"):
@@ -96,7 +98,7 @@ class JobSummary(Report):
     """From 0 to 1."""
     method: str
     response: str | list[str]
-    dataset: str | None
+    dataset: str | list[str] | None
     metadata: dict[str, Any]
     created_at: datetime
     started_at: datetime | None = None

@@ -1,4 +1,4 @@
-"""Refusals that come from the state of the store, each with its HTTP status."""
+"""Refusals that come from the state of the service, each with its HTTP status."""
 
 from vitalfew.errors import VitalfewError, quoted
 
@@ -15,8 +15,12 @@ class Conflict(Refusal):
     status = 409
 
 
-class QueueFull(Refusal):
+class TooBusy(Refusal):
     status = 429
+
+
+class Unavailable(Refusal):
+    status = 503
 
 
 class StoreFull(Refusal):

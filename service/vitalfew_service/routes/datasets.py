@@ -1,5 +1,6 @@
 """Data sets: upload, list, inspect and remove."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -8,10 +9,11 @@ from pydantic import Field
 from vitalfew.schema.jobs import EXAMPLE_DATA, Cell, Dataset, DatasetSummary, Page
 from vitalfew.schema.tables import ReadOptions
 from vitalfew_service.context import Caller, IdempotencyKey, Paging, QuerySpec
-from vitalfew_service.offload import dataset_columns, offload, store_upload
-from vitalfew_service.problems import documented
-from vitalfew_workers import datasets
-from vitalfew_workers.listing import new_id
+from vitalfew_service.helpers import tasks
+from vitalfew_service.pieces import spooled
+from vitalfew_service.problems import BODY_ERRORS, documented
+from vitalfew_workers.store import datasets
+from vitalfew_workers.store.listing import new_id
 
 router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
 
@@ -42,7 +44,7 @@ class UploadOptions(ReadOptions, QuerySpec):
     "",
     status_code=201,
     response_model=Dataset,
-    responses=documented(413, 507),
+    responses=documented(*BODY_ERRORS),
     openapi_extra={"requestBody": _UPLOAD_BODY},
 )
 async def upload_dataset(
@@ -52,32 +54,40 @@ async def upload_dataset(
 ) -> Response:
     """Reads a table and stores it. The answer says how each column was read."""
     dataset_id = new_id(caller.tenant, idempotency_key)
-    content_type = caller.request.headers.get("content-type", "")
-    async with caller.body_file() as body:
-        upload = (dataset_id, body, content_type, options, options.name)
-        created = await offload(store_upload, caller.settings, caller.tenant, *upload)
-    return Response(created, 201, {"Location": f"/v1/datasets/{dataset_id}"}, "application/json")
+    work = partial(
+        tasks.store_upload,
+        dataset_id=dataset_id,
+        content_type=caller.request.headers.get("content-type", ""),
+        options=options,
+        name=options.name,
+    )
+    async with caller.body() as body:
+        created = await caller.in_helper(work, body)
+    location = caller.location(f"/v1/datasets/{dataset_id}")
+    return spooled(created, "application/json", status=201, headers=location)
 
 
 @router.get("")
-def list_datasets(caller: Caller, page: Paging) -> Page[DatasetSummary]:
-    return datasets.list_datasets(caller.store, caller.tenant, page.limit, page.after)
+async def list_datasets(caller: Caller, page: Paging) -> Page[DatasetSummary]:
+    return await caller.in_thread(
+        partial(datasets.list_datasets, caller.store, caller.tenant, **dict(page))
+    )
 
 
 @router.get("/{id}", response_model=Dataset, responses=documented(404))
-def get_dataset(caller: Caller, id: str) -> Response:
-    found = datasets.dataset_json(caller.store, caller.tenant, id)
-    return Response(found, media_type="application/json")
+async def get_dataset(caller: Caller, id: str) -> Response:
+    found = await caller.in_helper(partial(tasks.describe_dataset, dataset_id=id))
+    return spooled(found, "application/json")
 
 
 @router.get("/{id}/data", response_model=dict[str, list[Cell]], responses=documented(404))
 async def get_dataset_data(caller: Caller, id: str) -> Response:
     """The table as it was read, with null for an empty cell."""
-    columns = await offload(dataset_columns, caller.settings, caller.tenant, id)
-    return Response(columns, media_type="application/json")
+    columns = await caller.in_helper(partial(tasks.dataset_columns, dataset_id=id))
+    return spooled(columns, "application/json")
 
 
 @router.delete("/{id}", status_code=204, responses=documented(404, 409))
-def delete_dataset(caller: Caller, id: str) -> None:
+async def delete_dataset(caller: Caller, id: str) -> None:
     """Refused while an unfinished job uses the data set. Finished jobs keep their results."""
-    datasets.delete_dataset(caller.store, caller.tenant, id)
+    await caller.in_thread(partial(datasets.delete_dataset, caller.store, caller.tenant, id))

@@ -1,6 +1,7 @@
 """A job's event stream, as JSON Lines or server-sent events."""
 
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Annotated
 
@@ -9,21 +10,25 @@ from fastapi.responses import StreamingResponse
 
 from vitalfew.errors import InputError
 from vitalfew_service.context import Caller, Context
+from vitalfew_service.headers import VARY, prefers
+from vitalfew_service.pieces import Cut, Pieces
 from vitalfew_service.problems import documented
 from vitalfew_workers.errors import NotFound
-from vitalfew_workers.reader import JsonEvent
+from vitalfew_workers.jobs.reader import Framing
+from vitalfew_workers.jobs.record import JobRecord
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 JSON_LINES, SSE = "application/jsonl", "text/event-stream"
-_EVENT = {"$ref": "#/components/schemas/Event"}
-_SSE_ITEM = {
-    "type": "object",
-    "properties": {
-        "id": {"type": "string"},
-        "event": {"type": "string"},
-        "data": {"type": "string", "contentMediaType": "application/json", "contentSchema": _EVENT},
-    },
+_FRAMINGS = {
+    JSON_LINES: Framing(lambda *_: b"", b"\n"),
+    SSE: Framing(lambda *id_and_type: b"id: %d\nevent: %b\ndata: " % id_and_type, b"\n\n"),
+}
+# An empty line would break a reader that parses every line. JSON allows a space before a value.
+_KEEP_ALIVE = {JSON_LINES: b" ", SSE: b": waiting\n\n"}
+_STREAM = {
+    "description": "Each line, or the `data` of each server-sent event, is an `Event`.",
+    "content": {media_type: {"schema": {"type": "string"}} for media_type in _FRAMINGS},
 }
 
 
@@ -31,7 +36,7 @@ _SSE_ITEM = {
     "/{id}/events",
     response_class=StreamingResponse,
     responses={
-        200: {"content": {JSON_LINES: {"itemSchema": _EVENT}, SSE: {"itemSchema": _SSE_ITEM}}},
+        200: _STREAM,
         204: {"description": "An event source has already had `done`, and need not reconnect."},
         **documented(404),
     },
@@ -47,24 +52,24 @@ async def stream_events(
     job = await caller.reader.record(caller.tenant, id)
     if after > job.n_events:
         raise InputError(f"Cannot resume after event {after}: the job has {job.n_events} events.")
-    media_type = SSE if caller.accepts(SSE) else JSON_LINES
+    media_type = SSE if prefers(caller.request.headers, SSE, JSON_LINES) else JSON_LINES
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no", **VARY}
     if job.finished and after == job.n_events:
-        return Response(status_code=204) if media_type == SSE else Response(media_type=JSON_LINES)
-    unbuffered = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_chunks(caller, id, after, media_type), 200, unbuffered, media_type)
+        return Response(None, 204 if media_type == SSE else 200, headers, media_type)
+    return Pieces(_stream(caller, job, after, media_type), 200, headers, media_type)
 
 
-async def _chunks(
-    caller: Context, job_id: str, after: int, media_type: str
-) -> AsyncIterator[bytes]:
+async def _stream(
+    caller: Context, job: JobRecord, after: int, media_type: str
+) -> AsyncGenerator[bytes]:
+    last_sent, line_ended = time.monotonic(), True
     with suppress(NotFound):
-        async with aclosing(caller.reader.events(caller.tenant, job_id, after)) as runs:
-            async for run in runs:
-                if media_type == SSE:
-                    yield b"".join(map(_sse_frame, run)) or b": waiting\n\n"
-                elif run:
-                    yield b"\n".join(event.json for event in run) + b"\n"
-
-
-def _sse_frame(event: JsonEvent) -> bytes:
-    return b"id: %d\nevent: %b\ndata: %b\n\n" % (event.id, event.type.encode(), event.json)
+        async with aclosing(caller.reader.events(job, after, _FRAMINGS[media_type])) as pieces:
+            async for piece in pieces:
+                if piece or time.monotonic() - last_sent >= caller.settings.keep_alive_seconds:
+                    waiting = [piece or _KEEP_ALIVE[media_type]]
+                    last_sent, line_ended = time.monotonic(), waiting[0].endswith(b"\n")
+                    del piece  # While the reader stalls, only its socket holds the piece.
+                    yield waiting.pop()
+    if not line_ended:
+        raise Cut

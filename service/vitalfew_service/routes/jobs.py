@@ -1,20 +1,33 @@
 """Jobs: submit, poll, list, cancel and remove."""
 
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import TypeAdapter, ValidationError
 
-from vitalfew.schema.jobs import Job, JobSummary, Page
-from vitalfew_service.context import PREFER, Caller, Context, IdempotencyKey, Paging
-from vitalfew_service.offload import offload, submit_file
-from vitalfew_service.problems import documented
-from vitalfew_workers import jobs
+from vitalfew.errors import InputError, LimitError
+from vitalfew.schema.jobs import Job, JobSummary, Page, Status
+from vitalfew_service.context import PREFER, Body, Caller, Context, IdempotencyKey, PageOptions
+from vitalfew_service.headers import wait_seconds
+from vitalfew_service.helpers import tasks
+from vitalfew_service.helpers.dispatch import HelperLost
+from vitalfew_service.helpers.protocol import Budget, OverBudget
+from vitalfew_service.pieces import sized
+from vitalfew_service.problems import BODY_ERRORS, documented
+from vitalfew_workers.jobs import lifecycle
+from vitalfew_workers.jobs.events import PIECE_BYTES
+from vitalfew_workers.jobs.record import JobRecord
+from vitalfew_workers.store.listing import new_id
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 _SMALL_BODY_BYTES = 1 << 20
-"""Parsed in a few milliseconds, so a thread will do."""
+_CHECK_BYTES = 96 << 20
+"""The memory for a small body. Like the time, it grows with the size of a larger one."""
+_FLAG = TypeAdapter(bool)
 _JOB_BODY = {
     "required": True,
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/JobRequest"}}},
@@ -27,6 +40,12 @@ _WITH_RESULT: dict[str, Any] = {
 }
 
 
+class JobFilter(PageOptions):
+    status: Status | None = None
+    dataset: str | None = None
+    """Only jobs that use this data set, alone, stacked or for validation."""
+
+
 # Callers poll this far more than anything else, so it comes first and reads its own parameters.
 @router.get(
     "/{id}",
@@ -37,11 +56,38 @@ _WITH_RESULT: dict[str, Any] = {
 async def get_job(request: Request, id: str) -> Response:
     """The job's status and, once it has ended, its result or error."""
     caller = Context(request)
-    if seconds := caller.wait_seconds:
-        await caller.reader.wait(caller.tenant, id, seconds)
-    with_result = not request.scope["query_string"] or request.query_params.get("result") != "false"
-    record, result = await caller.reader.job(caller.tenant, id, with_result)
-    return Response(record.public_json(result), media_type="application/json")
+    with_result = not request.scope["query_string"] or _wants_result(request)
+    return await _answer(caller, await _awaited(caller, id), with_result=with_result)
+
+
+def _wants_result(request: Request) -> bool:
+    try:
+        return _FLAG.validate_python(request.query_params.get("result") or True)
+    except ValidationError:
+        raise InputError("'result' must be true or false.") from None
+
+
+async def _awaited(caller: Context, job_id: str) -> JobRecord:
+    if seconds := wait_seconds(caller.request.headers):
+        return await caller.unless_gone(caller.reader.wait(caller.tenant, job_id, seconds))
+    return await caller.reader.record(caller.tenant, job_id)
+
+
+async def _answer(
+    caller: Context,
+    job: JobRecord,
+    *,
+    with_result: bool = True,
+    status: int = 200,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    """The result is spliced in, never parsed."""
+    opening, size = job.json_before_result(), job.result_bytes * with_result
+    if size > PIECE_BYTES:
+        pieces, size = caller.reader.job(job), len(opening) + size + 1
+        return sized(pieces, size, "application/json", status=status, headers=headers)
+    result = await caller.reader.small_result(job) if size else b"null"
+    return Response(opening + result + b"}", status, headers, "application/json")
 
 
 @router.post(
@@ -51,40 +97,54 @@ async def get_job(request: Request, id: str) -> Response:
     response_description="The job is queued.",
     responses={
         201: {"model": Job, "description": "The job ended within the time of `Prefer: wait`."},
-        **documented(404, 413, 429, 507),
+        **documented(404, *BODY_ERRORS),
     },
     openapi_extra={"requestBody": _JOB_BODY, "parameters": [PREFER]},
 )
 async def submit_job(caller: Caller, idempotency_key: IdempotencyKey = None) -> Response:
     """Checks the request against its data, and queues it if it can work."""
-    async with caller.body_file() as body:
-        request = (caller.settings, caller.tenant, body, idempotency_key)
-        if body.stat().st_size <= _SMALL_BODY_BYTES:
-            record = await run_in_threadpool(submit_file, *request)
-        else:
-            record = await offload(submit_file, *request)
-    if seconds := caller.wait_seconds:
-        await caller.reader.wait(caller.tenant, record.id, seconds)
-    record, result = await caller.reader.job(caller.tenant, record.id)
-    status = 201 if seconds and record.finished else 202
-    location = {"Location": f"/v1/jobs/{record.id}"}
-    return Response(record.public_json(result), status, location, "application/json")
+    job_id = new_id(caller.tenant, idempotency_key)
+    async with caller.body() as body:
+        await _submit(caller, body, job_id, retriable=idempotency_key is not None)
+    job = await _awaited(caller, job_id)
+    status = 201 if job.finished and wait_seconds(caller.request.headers) else 202
+    return await _answer(caller, job, status=status, headers=caller.location(f"/v1/jobs/{job_id}"))
+
+
+async def _submit(caller: Context, body: Body, job_id: str, retriable: bool) -> None:
+    """If the check outgrows its budget, the job is queued without it, and a worker checks it."""
+    scale, settings = max(body.size / _SMALL_BODY_BYTES, 1), caller.settings
+    memory_bytes = min(int(_CHECK_BYTES * scale), settings.max_memory_bytes)
+    budget, quick = Budget(settings.max_check_seconds * scale, memory_bytes), scale == 1
+    work = partial(tasks.submit_job, job_id=job_id, retriable=retriable)
+    with suppress(OverBudget, HelperLost):
+        await caller.in_helper(partial(work, check=True), body, budget, quick)
+        return
+    try:
+        await caller.in_helper(partial(work, check=False), body, budget, quick)
+    except OverBudget:
+        raise LimitError(
+            "The request takes too much time or memory to read, for its size. Upload the table as "
+            "a data set, or raise VITALFEW_MAX_CHECK_SECONDS."
+        ) from None
 
 
 @router.get("")
-def list_jobs(caller: Caller, page: Paging) -> Page[JobSummary]:
-    return jobs.list_jobs(caller.store, caller.tenant, page.limit, page.after)
+async def list_jobs(caller: Caller, query: Annotated[JobFilter, Query()]) -> Page[JobSummary]:
+    """A page may hold fewer than `limit`, or none: only a null `next` marks the last."""
+    return await caller.in_thread(
+        partial(lifecycle.list_jobs, caller.store, caller.tenant, **dict(query))
+    )
 
 
 @router.post("/{id}/cancel", response_model=Job, responses=documented(404))
 async def cancel_job(caller: Caller, id: str) -> Response:
     """Stops a queued or running job, which keeps its events. A finished job stays as it is."""
-    await run_in_threadpool(jobs.cancel_job, caller.store, caller.tenant, id)
-    record, result = await caller.reader.job(caller.tenant, id)
-    return Response(record.public_json(result), media_type="application/json")
+    await caller.in_thread(partial(lifecycle.cancel_job, caller.store, caller.tenant, id))
+    return await _answer(caller, await caller.reader.record(caller.tenant, id))
 
 
 @router.delete("/{id}", status_code=204, responses=documented(404))
-def delete_job(caller: Caller, id: str) -> None:
+async def delete_job(caller: Caller, id: str) -> None:
     """Removes the job with its events and result, and stops it first if need be."""
-    jobs.delete_job(caller.store, caller.tenant, id)
+    await caller.in_thread(partial(lifecycle.delete_job, caller.store, caller.tenant, id))

@@ -8,8 +8,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from vitalfew.schema.base import Report
 from vitalfew_service.context import Caller
-from vitalfew_service.problems import documented, problem
-from vitalfew_workers.store import count_workers
+from vitalfew_service.problems import documented
+from vitalfew_workers.jobs.statistics import ready_workers
 
 router = APIRouter(tags=["operations"], responses=documented(403))
 
@@ -28,16 +28,10 @@ async def check_health() -> Health:
     return Health()
 
 
-@router.get("/readyz", response_model=Readiness, responses=documented(503))
-def check_readiness(caller: Caller) -> Readiness | Response:
-    """Redis answers, and a warm worker is present."""
-    if workers := count_workers(caller.store):
-        return Readiness(workers=workers)
-    return problem(
-        503,
-        "No worker is ready. If none was started, run `vitalfew worker`. On their first start, "
-        "workers compile for a minute.",
-    )
+@router.get("/readyz", responses=documented(503))
+def check_readiness(caller: Caller) -> Readiness:
+    """Redis takes writes, and a warm worker is present. A 503 names what is amiss."""
+    return Readiness(workers=ready_workers(caller.store))
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=documented(401, 503))

@@ -1,16 +1,17 @@
 """A finished job's result: as JSON or CSV, as plots, and as a report."""
 
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from vitalfew.schema.analysis import AnyResult
 from vitalfew_service.context import Caller
-from vitalfew_service.offload import job_csv, job_plot, job_report, offload
+from vitalfew_service.headers import VARY, prefers
+from vitalfew_service.helpers import tasks
+from vitalfew_service.pieces import sized, spooled
 from vitalfew_service.problems import documented
-from vitalfew_workers.jobs import fetch_result
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["results"], responses=documented(404, 409))
 
@@ -23,12 +24,14 @@ async def get_result(
     caller: Caller, id: str, format: Literal["json", "csv"] | None = None
 ) -> Response:
     """The whole result as JSON, or its main table as CSV by `format` or `Accept: text/csv`."""
-    if format == "csv" or (format is None and caller.accepts("text/csv")):
-        table = await offload(job_csv, caller.settings, caller.tenant, id)
+    asks_for_csv = prefers(caller.request.headers, "text/csv", "application/json")
+    if format == "csv" or (format is None and asks_for_csv):
+        table = await caller.in_helper(partial(tasks.job_csv, job_id=id))
         download = {"Content-Disposition": f'attachment; filename="vitalfew-{id}.csv"'}
-        return Response(table, headers=download, media_type="text/csv")
-    result = await run_in_threadpool(fetch_result, caller.store, caller.tenant, id)
-    return Response(result, media_type="application/json")
+        return spooled(table, "text/csv", headers=download | VARY)
+    job = await caller.reader.record(caller.tenant, id)
+    job.require_result()
+    return sized(caller.reader.result(job), job.result_bytes, "application/json", headers=VARY)
 
 
 @router.get(
@@ -43,11 +46,12 @@ async def get_plot(
 
     Asking for a kind that the job's method does not have gives the list of those it has.
     """
-    image = await offload(job_plot, caller.settings, caller.tenant, id, kind, format, response)
-    return Response(image, headers=_INERT, media_type=_IMAGE_TYPES[format])
+    draw = partial(tasks.job_plot, job_id=id, kind=kind, format=format, response=response)
+    return spooled(await caller.in_helper(draw), _IMAGE_TYPES[format], headers=_INERT)
 
 
 @router.get("/report", response_class=HTMLResponse)
 async def get_report(caller: Caller, id: str) -> Response:
     """One self-contained page: the answer, how sure it is, its rivals, plots and the fit."""
-    return HTMLResponse(await offload(job_report, caller.settings, caller.tenant, id), 200, _INERT)
+    page = await caller.in_helper(partial(tasks.job_report, job_id=id))
+    return spooled(page, "text/html", headers=_INERT)

@@ -1,0 +1,144 @@
+"""The helpers' side: warmed once and then forked, so that a lost one is replaced at once."""
+
+import gc
+import gzip
+import io
+import logging
+import os
+import pickle
+import signal
+import socket
+import threading
+import traceback
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from importlib import import_module
+from typing import BinaryIO
+
+import psutil
+import redis
+
+from vitalfew.errors import InputError
+from vitalfew.threads import single_threaded_blas
+from vitalfew.warmup import warm_up_checks
+from vitalfew_service.helpers import tasks  # noqa: F401  (a helper must find it loaded)
+from vitalfew_service.helpers.protocol import (
+    ANSWER_HEAD,
+    Call,
+    Line,
+    Lines,
+    OverBudget,
+    Task,
+    check_body_size,
+)
+from vitalfew_workers.errors import Refusal
+from vitalfew_workers.execution.memory import cap_memory
+from vitalfew_workers.processes.supervisor import Supervisor
+from vitalfew_workers.settings import Settings
+from vitalfew_workers.store.connection import as_refusal
+
+_KEPT_BYTES = 80 << 20
+"""A helper that has grown by more exits, which gives the memory back."""
+_UNPACKED_AT_ONCE = 1 << 20
+
+
+def run_helpers(settings: Settings, lines: Lines) -> None:
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It logs each bad form.
+    with single_threaded_blas(), Supervisor(settings.frozen_seconds) as supervisor:
+        warm_up_checks()
+        gc.freeze()
+        for number, line in enumerate(lines.quick, 1):
+            supervisor.add(f"checker {number}", partial(_check, settings, line))
+        import_module("vitalfew.report.page")  # Submissions need not wait for matplotlib.
+        gc.freeze()
+        for number, line in enumerate(lines.heavy, 1):
+            supervisor.add(f"helper {number}", partial(_serve, settings, line))
+        supervisor.run([])
+
+
+def _check(settings: Settings, line: Line) -> None:
+    os.environ["VITALFEW_THREADS"] = "1"  # A flood of submissions must not take every core.
+    _serve(settings, line)
+
+
+def _serve(settings: Settings, line: Line) -> None:
+    own = psutil.Process()
+    most_bytes = own.memory_info().rss + _KEPT_BYTES
+    line.helper_end.settimeout(1)  # Waking shows the supervisor that it is not frozen.
+    while True:
+        with (
+            suppress(TimeoutError, ConnectionError, EOFError, pickle.UnpicklingError),
+            ExitStack() as opened,
+        ):
+            _, (first, *rest), _, _ = socket.recv_fds(line.helper_end, 1, 2)
+            api = opened.enter_context(socket.socket(fileno=first))
+            files = [opened.enter_context(os.fdopen(number, "rb")) for number in rest]
+            api.setblocking(True)
+            task = pickle.load(opened.enter_context(api.makefile("rb")))
+            with _ending_with(api):
+                failed, content = _answer(settings, task, files[0] if files else None)
+            api.sendall(ANSWER_HEAD.pack(failed, len(content)))
+            api.sendall(content)
+            del content, task
+        if own.memory_info().rss > most_bytes:
+            return
+
+
+@contextmanager
+def _ending_with(api: socket.socket) -> Iterator[None]:
+    """The API closes the socket when its caller has gone, and then the work is for nobody."""
+    done = threading.Event()
+
+    def watch() -> None:
+        with suppress(ConnectionError):
+            api.recv(1)
+        if not done.is_set():
+            os._exit(0)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        api.shutdown(socket.SHUT_RD)
+        watcher.join()
+
+
+def _answer(settings: Settings, task: Task, file: BinaryIO | None) -> tuple[bool, bytes]:
+    cap_memory(task.budget.memory_bytes)
+    # The kernel ends the process on this signal, whatever code it is in.
+    signal.setitimer(signal.ITIMER_PROF, task.budget.cpu_seconds)
+    try:
+        try:
+            body = _read_body(file or io.BytesIO(task.body), task.gzipped, settings)
+            return False, task.work(Call(settings, task.tenant, body)) or b""
+        except redis.RedisError as error:
+            raise as_refusal(error) from None
+    except (InputError, Refusal) as error:
+        return True, pickle.dumps(error)
+    except MemoryError:
+        limit = f"{task.budget.memory_bytes:,} bytes of memory that it may take"
+        cure = "Send less, or raise VITALFEW_MAX_MEMORY_BYTES."
+        return True, pickle.dumps(OverBudget(f"The request needs more than the {limit}. {cure}"))
+    except Exception:
+        return True, pickle.dumps(RuntimeError(traceback.format_exc()))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _read_body(file: BinaryIO, gzipped: bool, settings: Settings) -> bytes:
+    file.seek(0)
+    if not gzipped:
+        return file.read()
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(file) as packed:
+            while piece := packed.read(_UNPACKED_AT_ONCE):
+                check_body_size(unpacked.tell() + len(piece), settings)
+                unpacked.write(piece)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"The body is not gzip, as its Content-Encoding says: {error}.") from None
+    return unpacked.getvalue()

@@ -1,0 +1,1 @@
+"""What a worker does: take an attempt from a queue, and run that part of a job."""

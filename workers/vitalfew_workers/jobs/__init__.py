@@ -1,0 +1,1 @@
+"""A job from submission to removal: its record, events, attempts and queues."""
