@@ -22,7 +22,15 @@ from vitalfew.schema.analysis import METHODS
 
 JOBS = 1000
 CALLERS = 6
-VICTIMS = ["busy worker"] * 4 + ["worker 1", "short worker 1", "checker 1", "api", "redis", "pool", "all"]
+VICTIMS = ["busy worker"] * 4 + [
+    "worker 1",
+    "short worker 1",
+    "checker 1",
+    "api",
+    "redis",
+    "pool",
+    "all",
+]
 
 
 def make_request(number: int) -> dict[str, Any]:
