@@ -1,98 +1,311 @@
+"""The web page, in a real browser."""
+
+import csv
 import os
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.running import Service
-from tests.calls import experiment
+from tests.calls import experiment, run
 
 NAME = "<b>$x$</b>"
+RUNS = pd.DataFrame(experiment()).rename(columns={"A": NAME})
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 pytestmark = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on PATH, or CHROMIUM set"
 )
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        page = browser.new_page(viewport={"width": 1200, "height": 900})
-        crashes, requests = [], []
-        page.on("pageerror", lambda error: crashes.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-        browser.close()
+def page(browser, service):
+    page = browser.new_page(viewport={"width": 1200, "height": 900})
+    crashes, requests = [], []
+    page.on("pageerror", lambda error: crashes.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(service.url)
+    yield page
+    page.close()
     assert crashes == []
     assert all(url.startswith(("http://127.0.0.1:", "data:", "blob:")) for url in requests)
     assert not any("secret" in url for url in requests)
 
 
-@pytest.fixture
-def file(tmp_path):
-    pd.DataFrame(experiment()).rename(columns={"A": NAME}).to_csv(
-        tmp_path / "runs.csv", index=False
-    )
-    return tmp_path / "runs.csv"
+def choose(page, table=RUNS, name="runs.csv", into="#file"):
+    text = table if isinstance(table, str) else table.to_csv(index=False)
+    page.set_input_files(into, {"name": name, "mimeType": "text/csv", "buffer": text.encode()})
 
 
-def analyze_and_read_report(page, file):
-    page.set_input_files("#file", file)
+def load(page, table=RUNS, name="runs.csv", method=None, **settings):
+    choose(page, table, name)
+    expect(page.locator("#file-name")).to_have_text(name)
+    if method:
+        page.select_option("#method", method)
+    fill(page, "#settings", **settings)
+
+
+def fill(page, form, **texts):
+    for name, text in texts.items():
+        control = page.locator(f"{form} [name={name}]")
+        if control.evaluate("control => !(control.closest('details')?.open ?? true)"):
+            page.locator(f"details:has({form}) summary").click()
+        is_menu = control.evaluate("control => control.tagName == 'SELECT'")
+        control.select_option(text) if is_menu else control.fill(text)
+
+
+def use(page, name):
+    return page.get_by_label(f"Use of {name}", exact=True)
+
+
+def is_submission(request):
+    return request.method == "POST" and request.url.endswith("/v1/jobs")
+
+
+def submit(page):
+    with page.expect_response(lambda answer: is_submission(answer.request)) as answered:
+        page.click("#run")
+    assert answered.value.ok, answered.value.text()
+    return answered.value.json()["id"]
+
+
+def result(page, http):
+    job = http.get(f"/v1/jobs/{submit(page)}", headers={"Prefer": "wait=100"}).json()
+    assert job["status"] == "succeeded", job["error"]
+    return job["result"]
+
+
+def having(role, found):
+    return [column["name"] for column in found["columns"] if column["role"] == role]
+
+
+def report(page):
+    return page.frame_locator("#report").locator("body")
+
+
+def saved_rows(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button, exact=True).click()
+    return list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def test_from_upload_to_report_and_on_to_another_file(page):
+    load(page)
     expect(page.locator("#dataset-size")).to_have_text("24 rows and 9 columns.")
     expect(page.locator("#columns td").first).to_have_text(NAME)
-    page.get_by_label("Use of H").select_option("ignore")
-    page.get_by_text("Settings", exact=True).click()
-    page.locator("[name=max_size]").fill("3")
-    page.get_by_role("button", name="Run", exact=True).click()
-    report = page.frame_locator("#report").locator("body")
-    expect(report).to_contain_text(f"{NAME}:C")
-    expect(report.locator("b", has_text="$x$")).to_have_count(0)
-    page.screenshot(path=file.with_name("page.png"), full_page=True)
+    submit(page)
+    expect(report(page)).to_contain_text(f"{NAME}:C")
+    expect(report(page).locator("b", has_text="$x$")).to_have_count(0)
+    expect(page.locator("#job-title")).to_have_text("y in runs.csv")
+    assert NAME in str(saved_rows(page, "CSV"))
+    load(page, name="next.csv")
+    expect(page.locator("#job")).to_be_hidden()
+    assert "#" not in page.url
 
 
-def test_from_upload_to_report_and_back_to_an_earlier_job(service, page, file):
-    page.goto(service.url)
-    analyze_and_read_report(page, file)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="CSV", exact=True).click()
-    assert NAME in download.value.path().read_text()
-    page.goto(service.url)
-    page.locator("#jobs a").first.click()
-    expect(page.frame_locator("#report").locator("body")).to_contain_text(NAME)
-
-
-def test_a_refusal_is_shown_as_text(service, page, file):
-    file.write_text(f"{NAME},{NAME},y\n1,2,3\n4,5,6\n")
-    page.goto(service.url)
-    page.set_input_files("#file", file)
+def test_refusals_are_shown_as_text_and_point_to_the_menus(page):
+    choose(page, f"{NAME},{NAME},y\n1,2,3\n4,5,6\n")
     expect(page.get_by_role("alert")).to_contain_text(NAME)
-
-
-def test_a_refusal_about_columns_points_to_their_menus(service, page, file):
-    rows = "".join(f"{n % 7},{'long label ' * 9}{n % 9},{n}\n" for n in range(30))
-    file.write_text(f"a,b,y\n{rows}")
-    page.goto(service.url)
-    page.set_input_files("#file", file)
-    expect(page.locator("#columns td").nth(1)).to_have_css("white-space", "nowrap")
-    for name in "ab":
-        page.get_by_label(f"Use of {name}").select_option("ignore")
-    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#file-name")).to_have_text("runs.csv was not read")
+    load(page, RUNS[["B", "y"]])
+    use(page, "B").select_option("ignore")
+    page.click("#run")
     expect(page.get_by_role("alert")).to_contain_text("“Use” menus")
 
 
-def test_the_page_works_with_keys(page, file, tmp_path):
-    with Service(tmp_path, api_keys="acme:secret") as service:
+def test_only_the_columns_marked_as_predictors_are_used(page, http):
+    load(page, RUNS.assign(output=RUNS.y * 2)[[*RUNS.columns[:-1], "output", "y"]])
+    for name in (NAME, "B", "C"):
+        use(page, name).select_option("predictor")
+    expect(use(page, "output").locator("option:checked")).to_have_text("not used")
+    assert having("predictor", result(page, http)) == [NAME, "B", "C"]
+
+
+def test_a_term_is_forced_in_a_field_and_a_block_named_in_a_menu(page, http):
+    table = RUNS.rename(columns={"D": "D:Feed, g"}).assign(day=np.arange(24) % 3)
+    load(page, table[["day", *table.columns[:-1]]], forced="D:Feed, g, B*E")
+    use(page, "day").select_option("block")
+    expect(page.locator("#method-remarks")).to_contain_text("choose SAMS")
+    found = result(page, http)
+    assert found["settings"]["heredity"]["blocks"] == ["day"]
+    assert {"`D:Feed, g`", "B:E"} <= {row["term"] for row in found["fit"]["terms"]}
+
+
+def test_any_of_400_columns_can_be_found_and_many_left_out_at_once(page, http):
+    wide = pd.DataFrame(np.random.default_rng(0).random((30, 400)).round(3)).add_prefix("x")
+    load(page, wide.assign(out1=wide.x399, out2=wide.x399 * 2), method="fdr", test="inverse")
+    page.fill("#find", "x398")
+    use(page, "x398").select_option("ignore")
+    page.fill("#find", "out*, x10..x389")
+    page.get_by_role("button", name="Apply to 382 columns").click()
+    kept = [f"x{n}" for n in (*range(10), *range(390, 398), 399)]
+    assert having("predictor", result(page, http)) == kept
+
+
+def test_choices_outlast_a_change_of_option_or_method(page):
+    load(page, method="sams", max_size="3", criterion="entropy")
+    page.select_option("#response", "H")
+    use(page, "B").select_option("ignore")
+    page.select_option("#method", "exhaustive")
+    expect(page.locator("#method-remarks")).to_contain_text("not used by this method: criterion")
+    with page.expect_response("**/v1/datasets?*decimal=point"):
+        fill(page, "#read-options", decimal="point")
+    page.select_option("#method", "sams")
+    for control, value in {"#response": "H", "[name=max_size]": "3", "[name=B]": "ignore"}.items():
+        expect(page.locator(control)).to_have_value(value)
+    expect(page.locator("[name=criterion]")).to_have_value("entropy")
+    fill(page, "#read-options", text="H")
+    page.keyboard.press("Enter")
+    expect(page.locator("#dataset-notes")).to_contain_text("choice for H no longer applies")
+
+
+def test_ignoring_the_response_is_refused_in_sight(page):
+    load(page)
+    use(page, "y").select_option("ignore")
+    page.click("#run")
+    expect(page.get_by_role("alert")).to_contain_text("Choose a response")
+    expect(page.locator("#response")).to_be_focused()
+
+
+def test_the_next_file_gets_fresh_options(page):
+    choose(page, 'a,y\n1,"1,200"\n2,900\n')
+    expect(page.get_by_role("alert")).to_contain_text("ambiguous")
+    page.select_option("[name=decimal]", "comma")
+    expect(page.locator("#columns")).to_contain_text("1.2 to 900")
+    load(page, "a,y\n1,1.250\n2,2.5\n", "next.csv")
+    expect(page.locator("#columns")).to_contain_text("1.25 to 2.5")
+    expect(page.locator("[name=decimal]")).to_have_value("")
+
+
+def test_the_last_file_wins(page):
+    held = []
+    page.route("**/v1/datasets?name=large.csv", lambda route: held.append(route))
+    choose(page, name="large.csv")
+    expect(page.locator("#file-name")).to_have_text("Reading large.csv…")
+    with page.expect_event("requestfailed", lambda request: "large.csv" in request.url):
+        page.evaluate("""() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["a,y\\n1,2\\n3,4\\n"], "small.csv"));
+            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""")
+    expect(page.locator("#dataset-size")).to_have_text("2 rows and 2 columns.")
+    expect(page.locator("#file-name")).to_have_text("small.csv")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_double_click_starts_one_job_which_cancel_stops(page):
+    load(page, method="sams", n_models="3,000,000", kappa="1000", p_min="0")
+    requests = []
+    page.on("request", lambda request: requests.append(request))
+    page.dblclick("#run")
+    expect(page.locator("#job-status")).to_contain_text("running")
+    page.click("#run")
+    page.click("#cancel")
+    expect(page.locator("#job-status")).to_contain_text("canceled")
+    [sent] = filter(is_submission, requests)
+    assert sent.post_data_json["method"]["n_models"] == 3_000_000
+
+
+def test_an_earlier_job_brings_back_its_file_settings_and_answer(page, http):
+    load(page, name="first.csv", method="exhaustive", max_size="3")
+    use(page, "H").select_option("ignore")
+    submit(page)
+    first = page.locator("#jobs tr", has_text="first.csv")
+    expect(first).to_contain_text(f"exhaustive max_size 3succeeded: {NAME}, B, {NAME}:C")
+    dataset = http.post("/v1/datasets?name=script.csv", content=RUNS.to_csv(index=False)).json()
+    run(http, {"dataset": dataset["id"], "response": "y", "method": {"name": "fdr", "alpha": 0.2}})
+    page.locator("#jobs tr", has_text="script.csv").locator("a").click()
+    expect(page.locator("[name=alpha]")).to_have_value("0.2")
+    first.locator("a").click()
+    expect(page.locator("#file-name")).to_have_text("first.csv")
+    expect(use(page, "H")).to_have_value("ignore")
+    expect(page.locator("[name=max_size]")).to_have_value("3")
+    expect(report(page)).to_contain_text(f"{NAME}:C")
+
+
+def test_keys(page, tmp_path):
+    def enter(key):
+        page.get_by_label("API key").fill(key)
+        page.keyboard.press("Enter")
+
+    with Service(tmp_path, api_keys="acme:secret,other:secret2", workers=0) as service:
         page.goto(service.url)
-        for key in ("wrong", "secret"):
-            page.get_by_label("API key").fill(key)
-            page.get_by_role("button", name="Use this key").click()
-            expect(page.get_by_role("alert")).to_be_visible(visible=key == "wrong")
-        analyze_and_read_report(page, file)
+        choose(page)
+        expect(page.get_by_role("alert")).to_contain_text("Enter your API key first")
+        expect(page.locator("#file-name")).to_contain_text("Drop a table")
+        for key, complaint in {"wrong": "does not know", "sec’ret": "cannot hold “’”"}.items():
+            enter(key)
+            expect(page.get_by_role("alert")).to_contain_text(complaint)
+        enter(" “secret”\u200b")
+        expect(page.locator("#file-name")).to_have_text("runs.csv")
+        submit(page)
+        expect(page.locator("#jobs tr")).to_have_count(1)
+        page.get_by_role("button", name="Change key").click()
+        enter("secret2")
+        expect(page.locator("#no-jobs")).to_be_visible()
+        expect(page.locator("#analysis")).to_be_hidden()
+        page.goto("about:blank")
+
+
+def test_numbers_and_lists_are_understood_as_typed(page):
+    load(page, method="stepwise", terms="B, C, B*C", together="B, C", max_size="1 000")
+    page.route("**/v1/jobs", lambda route: route.fulfill(status=422, json={"detail": "Held."}))
+    for typed in (".1", "0,1", "10%", "1e-1"):
+        fill(page, "#settings", alpha=typed)
+        with page.expect_request(is_submission) as sent:
+            page.click("#run")
+        expect(page.get_by_role("alert")).to_have_text("Held.")
+        method = sent.value.post_data_json["method"]
+        assert (method["alpha"], method["max_size"]) == (0.1, 1000)
+    assert (method["terms"], method["heredity"]["together"]) == (["B", "C", "B:C"], [["B", "C"]])
+    refusals = {"alpha": ("5", "above 0 and below 1"), "penalty": ("2,500", "could be 2.5 or 2500")}
+    for name, (typed, complaint) in refusals.items():
+        fill(page, "#settings", **{"alpha": "", name: typed})
+        page.click("#run")
+        expect(page.get_by_role("alert")).to_contain_text(complaint)
+        expect(page.locator(f"[name={name}]")).to_be_focused()
+
+
+def test_a_phone_and_a_keyboard_will_do(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    load(page, RUNS.rename(columns={"H": "a_long_name_" * 8}), "a_long_file_name_" * 5)
+    expect(page.locator("#response")).to_be_focused()
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(report(page)).to_contain_text(f"{NAME}:C")
+    fill(page, "#settings", seed="1")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert report(page).evaluate("body => [body.scrollWidth, innerWidth]") == [390, 390]
+
+
+def test_several_responses_with_random_effects_weights_and_a_scale(page, http):
+    load(page, RUNS.assign(y=RUNS.y + 20, day=np.arange(24) // 4, n=2, z=RUNS.y + 30), scale="log")
+    for name, role in {"y": "response", "day": "random effect", "n": "weights"}.items():
+        use(page, name).select_option(label=role)
+    found = result(page, http)
+    assert found["response"] == ["y", "z"]
+    first = found["responses"]["y"]
+    assert (having("random_effect", first), having("weights", first)) == (["day"], ["n"])
+    assert first["fit"]["scale"] == "log"
+
+
+def test_variables_are_checked_on_validation_data(page, http):
+    load(page, method="evaluate", subsets="stepwise; B, C", metamodel="linear")
+    choose(page, RUNS[:10], "held.csv", into="#validation")
+    expect(page.locator("#validation-state")).to_have_text("held.csv: 10 rows.")
+    subsets = result(page, http)["settings"]["subsets"]
+    assert (subsets[0]["method"]["name"], subsets[1]["variables"]) == ("stepwise", ["B", "C"])
 
 
 def test_the_api_reference_works_offline(service, page):

@@ -1,187 +1,138 @@
-// The page: upload, choose, run, read the report, and find earlier jobs.
+// Ties the page together: the key, a new file, Run, and going back to an earlier job.
 
-import { call, json } from "./api.js";
-import { choice, element, field, row, values } from "./forms.js";
+import { guarded, showError } from "./alerts.js";
+import { hasKey, isActive, jobPath, json, post, setKey } from "./api.js";
+import { packedUses, roles, unpackedUses } from "./columns.js";
+import * as data from "./data.js";
+import { $ } from "./dom.js";
+import { showJobs } from "./jobs.js";
+import { clearResult, shownJob, watchJob } from "./result.js";
+import { asTyped, setSettings, settings, typedSettings } from "./settings.js";
 
-const COLUMNS_SHOWN = 300;
-const MANY_VARIABLES = 30;
-const USE_HINT = " On this page, do that with the “Use” menus in the table of columns.";
-const $ = (id) => document.getElementById(id);
-const openapi = json("openapi.json");
-let file, dataset, olderJobs;
-let watching = 0;
+const MOST_METADATA_BYTES = 15_000;
+const USE_OF_ROLE = { response: "response", predictor: "predictors", random_effect: "random_effects", weights: "weights" };
+let admitted = false;
+let waitingFile, submitted, started;
 
-const guarded = (action) => async (event) => {
-  event?.preventDefault();
-  $("error").hidden = true;
-  try {
-    await action(event);
-  } catch (error) {
-    const firstVisit = error.status === 401 && !sessionStorage.getItem("key");
-    $("error").textContent = error.status === 401 ? "The service does not know this key." : error.message;
-    if (/`(ignore|predictors|categorical)`/.test(error.message)) $("error").append(USE_HINT);
-    $("error").hidden = firstVisit;
-    if (error.status === 401) $("key-form").hidden = false;
+function leaveJob() {
+  clearResult();
+  if (location.hash) history.pushState(null, "", location.pathname);
+}
+
+async function chooseFile(file) {
+  if (!file) return;
+  await started;
+  if (!admitted && !$("key-form").hidden) {
+    waitingFile = file;
+    $("key").focus();
+    throw new Error(`Enter your API key first. Then ${file.name} will be read.`);
   }
-};
-
-async function upload(chosen) {
-  if (!chosen) return;
-  file = chosen;
-  $("dataset").hidden = $("analysis").hidden = true;
-  const query = new URLSearchParams({ name: file.name.slice(0, 200) });
-  for (const [name, value] of Object.entries(values($("read-options")))) {
-    for (const item of [value].flat()) query.append(name, item);
-  }
-  $("drop").firstElementChild.textContent = `Reading ${file.name}…`;
-  try {
-    dataset = await json(`v1/datasets?${query}`, { method: "POST", body: file });
-  } finally {
-    $("drop").firstElementChild.textContent = file.name;
-    $("file").value = ""; // So that the same file, once corrected, can be chosen again.
-  }
-  showDataset();
-  await showSettings();
+  leaveJob();
+  await data.openFile(file);
 }
 
-function showDataset() {
-  const { rows, columns, notes } = dataset;
-  $("dataset-size").textContent = `${rows.toLocaleString()} rows and ${columns.length.toLocaleString()} columns.`;
-  $("dataset-notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
-  $("columns").replaceChildren(...columns.slice(0, COLUMNS_SHOWN).map(columnRow));
-  const hidden = columns.length - COLUMNS_SHOWN;
-  $("more-columns").textContent = hidden > 0 ? `${hidden.toLocaleString()} more columns are used as read.` : "";
-  const numbers = columns.filter((column) => column.type === "number");
-  $("response").replaceChildren();
-  for (const { name } of numbers) $("response").add(new Option(name, name));
-  $("response").selectedIndex = numbers.length - 1;
-  $("method").value = columns.length > MANY_VARIABLES ? "fdr" : "sams";
-  $("dataset").hidden = $("analysis").hidden = false;
-}
-
-function columnRow(column) {
-  const short = (number) => Number(number.toPrecision(6));
-  const range = column.minimum == null ? "" : `${short(column.minimum)} to ${short(column.maximum)}`;
-  const labels = column.levels && column.levels.join(", ") + (column.n_levels > column.levels.length ? ", …" : "");
-  const uses = [["", "automatic"], ["predictors", "predictor"], ["categorical", "categories"], ["ignore", "ignore"]];
-  const use = choice(uses, { name: column.name, ariaLabel: `Use of ${column.name}` });
-  return row(column.name, column.type, `${labels ?? range} ${column.unit ?? ""}`, String(column.missing), use);
-}
-
-function roles() {
-  const response = $("response").value;
-  const chosen = new Map([...$("columns").querySelectorAll("select")].map((use) => [use.name, use.value]));
-  const names = dataset.columns.map((column) => column.name).filter((name) => name !== response);
-  const marked = (...uses) => names.filter((name) => uses.includes(chosen.get(name) ?? ""));
-  // Marking a predictor confirms the whole list: every column that is not ignored.
-  const predictors = marked("predictors").length ? marked("predictors", "categorical", "") : null;
-  return { response, predictors, ignore: marked("ignore"), categorical: marked("categorical") };
-}
-
-async function showSettings() {
-  const { schemas } = (await openapi).components;
-  const reference = schemas.JobRequest.properties.method.anyOf[0].discriminator.mapping[$("method").value];
-  const { name, ...settings } = schemas[reference.split("/").pop()].properties;
-  $("settings").replaceChildren(...Object.entries(settings).map((entry) => field(...entry)));
+/** The form as it stands, which travels with the job so that opening it can fill the form again. */
+function metadata(validation) {
+  const page = { method: $("method").value, settings: typedSettings(), options: data.typedOptions(), validation };
+  const whole = { ...page, uses: packedUses(), plan: $("plan").textContent };
+  const fits = (form) => new Blob([JSON.stringify(form)]).size < MOST_METADATA_BYTES;
+  return { file: data.dataset.name, page: [whole, page].find(fits) };
 }
 
 async function run() {
-  const method = { name: $("method").value, ...values($("settings")) };
-  const request = { dataset: dataset.id, method, metadata: { file: dataset.name }, ...roles() };
-  const headers = { "Content-Type": "application/json" };
-  const job = await json("v1/jobs", { method: "POST", headers, body: JSON.stringify(request) });
-  location.hash = job.id;
-}
-
-const jobPath = () => `v1/jobs/${encodeURIComponent(location.hash.slice(1))}`;
-
-async function watchJob() {
-  const turn = ++watching;
-  const path = jobPath();
-  $("job").hidden = $("report").hidden = $("downloads").hidden = true;
-  if (!location.hash) return;
-  for (let wait = 0; ; wait = 0.5) {
-    const job = await poll(path, wait);
-    if (turn !== watching) return;
-    if (!job) continue;
-    const active = ["queued", "running"].includes(job.status);
-    $("job-status").textContent = `${job.method} on ${job.response}: ${job.status}. ${job.error?.detail ?? ""}`;
-    $("progress").value = job.progress;
-    $("progress").hidden = $("cancel").hidden = !active;
-    $("job").hidden = false;
-    if (!wait) $("job").scrollIntoView();
-    if (!wait || !active) await showJobs();
-    if (job.status === "succeeded") await showReport(path, turn);
-    if (!active) return;
-  }
-}
-
-async function poll(path, wait) {
-  try {
-    return await json(`${path}?result=false`, { headers: { Prefer: `wait=${wait}` } });
-  } catch (error) {
-    if (error.status !== 503) throw error;
-    $("job-status").textContent = `${error.message} Trying again…`;
-    await new Promise((resume) => setTimeout(resume, 1000));
-  }
-}
-
-async function showReport(path, turn) {
-  const report = await (await call(`${path}/report`)).text();
-  if (turn !== watching) return;
-  $("report").style.height = "0";
-  $("report").srcdoc = report;
-  $("report").hidden = $("downloads").hidden = false;
-}
-
-function fitReport() {
-  const page = $("report").contentDocument.documentElement;
-  const fit = () => ($("report").style.height = `${page.offsetHeight + 2}px`);
-  new ResizeObserver(fit).observe(page);
-  fit();
-  if (!$("report").hidden) $("job").scrollIntoView();
-}
-
-async function download({ target }) {
-  if (!target.dataset.path) return;
-  const href = URL.createObjectURL(await (await call(`${jobPath()}/${target.dataset.path}`)).blob());
-  element("a", { href, download: `vitalfew-${location.hash.slice(1)}.${target.dataset.ending}` }).click();
-  URL.revokeObjectURL(href);
-}
-
-async function showJobs(after = "") {
-  const page = await json(`v1/jobs?${new URLSearchParams({ limit: 20, after })}`);
-  const rows = page.items.map((job) => {
-    const link = element("a", { href: `#${job.id}` }, new Date(job.created_at).toLocaleString());
-    return row(link, String(job.metadata.file ?? ""), job.response, job.method, job.status);
+  const { id } = data.dataset;
+  const validation = $("method").value === "evaluate" ? data.validationId() : undefined;
+  const request = { dataset: id, validation_dataset: validation, ...roles(), ...settings(), metadata: metadata(validation) };
+  const text = JSON.stringify(request);
+  // The same request gives the same result, so a second click starts no second job.
+  const isShown = shownJob && shownJob.id === submitted?.id && (isActive(shownJob) || shownJob.status === "succeeded");
+  if (text === submitted?.text && (isShown || !submitted.id)) return $("job").scrollIntoView();
+  const own = (submitted = { text });
+  const job = await post("v1/jobs", request).catch((error) => {
+    submitted = undefined;
+    throw error;
   });
-  $("jobs")[after ? "append" : "replaceChildren"](...rows);
-  olderJobs = page.next;
-  $("more-jobs").hidden = !olderJobs;
+  own.id = job.id;
+  if (own !== submitted || id !== data.dataset?.id) return;
+  history.pushState(null, "", `#${job.id}`);
+  await watchJob(job);
+}
+
+async function openJob() {
+  clearResult();
+  if (!location.hash) return;
+  const signal = data.nextLoad();
+  const job = await json(jobPath(location.hash.slice(1)), { signal });
+  const form = job.metadata.page ?? {};
+  const stored = (id) => id && json(`v1/datasets/${encodeURIComponent(id)}`, { signal }).catch(ifDeleted);
+  const [dataset, validation] = await Promise.all([stored(job.dataset), stored(form.validation)]);
+  data.clearData();
+  if (dataset) {
+    const first = Object.values(job.result?.responses ?? [job.result])[0];
+    data.openStored(dataset, form.uses ? unpackedUses(dataset.columns, form.uses) : usesIn(job, first), form.options ?? {});
+    data.setValidation(validation || undefined);
+    setSettings(form.method ?? job.method, form.settings ?? asTyped(job.method, { ...first?.settings, seed: first?.seed }));
+  }
+  await watchJob(job);
+}
+
+function ifDeleted(error) {
+  if (error.status !== 404) throw error;
+}
+
+/** For a job that another program submitted, as far as its result tells. */
+function usesIn(job, result) {
+  const blocks = result?.settings?.heredity?.blocks ?? [];
+  return new Map([
+    ...(result?.columns ?? []).map(({ name, role }) => [name, blocks.includes(name) ? "block" : USE_OF_ROLE[role]]),
+    ...[job.response].flat().map((name) => [name, "response"]),
+  ]);
 }
 
 async function start() {
-  const { parameters } = (await openapi).paths["/v1/datasets"].post;
-  const options = parameters.filter((option) => option.in === "query" && option.name !== "name");
-  $("read-options").replaceChildren(...options.map((option) => field(option.name, option.schema)));
+  admitted = false;
   await showJobs();
-  $("key-form").hidden = true;
-  await watchJob();
+  admitted = $("key-form").hidden = true;
+  $("change-key").hidden = !hasKey();
 }
 
-$("key-form").onsubmit = guarded(() => {
-  sessionStorage.setItem("key", $("key").value.trim());
-  return start();
+$("key-form").onsubmit = guarded(async () => {
+  setKey($("key").value);
+  clearResult();
+  data.clearData();
+  $("jobs").replaceChildren();
+  await start();
+  const file = waitingFile;
+  waitingFile = undefined;
+  $("key").value = "";
+  await (file ? chooseFile(file) : openJob());
 });
-$("file").onchange = guarded(() => upload($("file").files[0]));
+$("change-key").onclick = () => {
+  $("key-form").hidden = false;
+  $("key").focus();
+};
+$("file").onchange = guarded(() => chooseFile(data.takeFile($("file"))));
 document.ondragover = (event) => event.preventDefault();
-document.ondrop = guarded((event) => upload(event.dataTransfer.files[0]));
-$("read-options").onchange = $("read-options").onsubmit = guarded(() => upload(file));
-$("method").onchange = guarded(showSettings);
+document.ondrop = guarded(({ target, dataTransfer }) => {
+  const input = target.closest?.("label")?.querySelector("[type=file]");
+  if (!input) return chooseFile(dataTransfer.files[0]);
+  input.files = dataTransfer.files;
+  input.dispatchEvent(new Event("change"));
+});
+$("read-options").onchange = guarded(() => {
+  leaveJob();
+  return data.readFile();
+});
+$("read-options").onsubmit = (event) => event.preventDefault();
 $("analysis").onsubmit = guarded(run);
-$("cancel").onclick = guarded(() => call(`${jobPath()}/cancel`, { method: "POST" }));
-$("downloads").onclick = guarded(download);
-$("more-jobs").onclick = guarded(() => showJobs(olderJobs));
-$("report").onload = fitReport;
-window.onhashchange = guarded(watchJob);
-guarded(start)();
+$("analysis").onkeydown = (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) guarded(run)(event);
+};
+window.onhashchange = guarded(openJob);
+
+setSettings("", {});
+started = start().catch(showError);
+await started;
+// A file may have been chosen while this script was still loading.
+if ($("file").files.length) $("file").onchange();
+else if (admitted && location.hash) guarded(openJob)();
