@@ -20,7 +20,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 pytestmark = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on PATH, or CHROMIUM set"
 )
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

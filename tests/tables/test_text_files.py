@@ -200,12 +200,6 @@ def test_options_settle_what_is_ambiguous(content, options, expected):
     assert columns(content, **options) == expected
 
 
-def test_a_name_is_found_in_another_case_unless_two_columns_have_it():
-    assert read("Lot,y\n1,2\n3,4\n", text=["lot"]).levels == {"Lot": ["1", "3"]}
-    with pytest.raises(InputError, match="'lot', which is not a column"):
-        read("Lot,LOT\n1,2\n3,4\n", text=["lot"])
-
-
 def test_unknown_encoding_or_text_column_is_refused():
     with pytest.raises(InputError, match="'klingon'"):
         read(CLEAN, encoding="klingon")

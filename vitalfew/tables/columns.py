@@ -104,7 +104,8 @@ class _Column:
         if changed := [old for old, new in zip(self.words, usual, strict=True) if old != new]:
             self.cells.notes.append(
                 f"In {quoted(self.name)}, read {listed(changed)} as the label that differs only "
-                "in case, width or a full stop. To keep them apart, name the column in the option `text`."
+                "in case, width or a full stop. To keep them apart, name the column in the "
+                "option `text`."
             )
         return usual
 

@@ -57,10 +57,9 @@ def find_columns(wanted: Iterable[str], names: Collection[str], field: str) -> l
 
 def _find_tidied(wanted: str, names: Collection[str], field: str) -> str:
     target = ascii_signs(tidy(wanted))
-    plain = {name: ascii_signs(tidy(name)) for name in names}
-    for fold in (str, str.casefold):
-        if len(same := [name for name in names if fold(plain[name]) == fold(target)]) == 1:
-            return same[0]
+    same = [name for name in names if ascii_signs(tidy(name)) == target]
+    if len(same) == 1:
+        return same[0]
     folded = {name[:60].casefold(): name for name in list(names)[:5000]}
     close = [folded[key] for key in get_close_matches(target[:60].casefold(), folded, n=3)]
     hint = f"Did you mean {' or '.join(map(quoted, close))}? " if close else ""

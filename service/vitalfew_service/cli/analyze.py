@@ -37,6 +37,8 @@ def run_analyze(
     fields = {"response": responses, "method": settings, "seed": seed, **request}
     fields |= {"weights": weights, "scale": scale}
     files = {"data": file} | ({"validation": validation} if validation else {})
+    if validation and reading.last_row:
+        raise InputError("--last-row would cut the validation data too: trim the file instead.")
     if report and report.exists() and any(map(report.samefile, files.values())):
         raise InputError(f"The report would overwrite the data in {report}. Name another file.")
     with progress_bar() as show:

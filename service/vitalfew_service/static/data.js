@@ -19,9 +19,9 @@ let file;
 
 export const typedOptions = () => texts($("read-options"));
 
-/** For another file of the same kind, which ends where it ends. */
+/** For another file of the same kind, in which the table may stand elsewhere. */
 export function sharedOptions() {
-  const { last_row, ...options } = values($("read-options"));
+  const { header_row, last_row, sheet, ...options } = values($("read-options"));
   return options;
 }
 

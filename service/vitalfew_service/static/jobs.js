@@ -16,11 +16,12 @@ let limit = PAGE_SIZE;
 
 export async function fileOf(job) {
   if (typeof job.metadata.file === "string") return job.metadata.file;
-  if (!job.dataset) return "";
-  if (!names.has(job.dataset)) {
-    names.set(job.dataset, json(`v1/datasets/${job.dataset}`).then(({ name }) => name ?? "", () => ""));
-  }
-  return names.get(job.dataset);
+  return listed((await Promise.all([job.dataset ?? []].flat().map(nameOf))).filter(Boolean));
+}
+
+function nameOf(id) {
+  if (!names.has(id)) names.set(id, json(`v1/datasets/${id}`).then(({ name }) => name, () => null));
+  return names.get(id);
 }
 
 export async function showJobs() {

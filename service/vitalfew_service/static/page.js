@@ -64,12 +64,12 @@ async function openJob() {
   const signal = data.nextLoad();
   const job = await json(jobPath(location.hash.slice(1)), { signal });
   const form = job.metadata.page ?? {};
-  const stored = (id) => id && json(`v1/datasets/${encodeURIComponent(id)}`, { signal }).catch(ifDeleted);
+  const stored = (id) => typeof id === "string" && json(`v1/datasets/${encodeURIComponent(id)}`, { signal }).catch(ifDeleted);
   const [dataset, validation] = await Promise.all([stored(job.dataset), stored(form.validation)]);
   data.clearData();
   if (dataset) {
     const first = Object.values(job.result?.responses ?? [job.result])[0];
-    data.openStored(dataset, form.uses ? unpackedUses(dataset.columns, form.uses) : usesIn(job, first), form.options ?? {});
+    data.openStored(dataset, form.uses ? unpackedUses(dataset.columns, form.uses) : usesIn(job, first, dataset), form.options ?? {});
     data.setValidation(validation || undefined);
     setSettings(form.method ?? job.method, form.settings ?? asTyped(job.method, { ...first?.settings, seed: first?.seed }));
   }
@@ -81,12 +81,13 @@ function ifDeleted(error) {
 }
 
 /** For a job that another program submitted, as far as its result tells. */
-function usesIn(job, result) {
-  const blocks = result?.settings?.heredity?.blocks ?? [];
-  return new Map([
-    ...(result?.columns ?? []).map(({ name, role }) => [name, blocks.includes(name) ? "block" : USE_OF_ROLE[role]]),
-    ...[job.response].flat().map((name) => [name, "response"]),
-  ]);
+function usesIn(job, result, dataset) {
+  const uses = new Map(result?.columns.map(({ name, role }) => [name, USE_OF_ROLE[role]]));
+  const numbers = new Set(dataset.columns.filter(({ type }) => type === "number").map(({ name }) => name));
+  for (const { name, labels } of result?.model?.factors ?? []) if (labels && numbers.has(name)) uses.set(name, "categorical");
+  for (const name of result?.settings.heredity?.blocks ?? []) uses.set(name, "block");
+  for (const name of [job.response].flat()) uses.set(name, "response");
+  return uses;
 }
 
 async function start() {

@@ -17,7 +17,7 @@ export function showRuns(finished) {
   results = job?.result ? Object.values(job.result.responses ?? [job.result]) : [];
   $("follow-up").replaceChildren(...results.filter((result) => result.follow_up?.length).map(followUp));
   results = results.filter((result) => result.model);
-  $("predict").hidden = !results.length;
+  $("prediction").hidden = !results.length;
   $("predictions").replaceChildren();
   const needed = new Set(results.flatMap((result) => result.selected_variables ?? result.model.factors.map(({ name }) => name)));
   const factors = new Map(results.flatMap((result) => result.model.factors.map((factor) => [factor.name, factor])));
@@ -25,16 +25,16 @@ export function showRuns(finished) {
 }
 
 function followUp(result) {
-  const names = Object.keys(result.follow_up[0]);
-  const responses = [job.response].flat();
-  const rows = result.follow_up.map((run) => [...names.map((name) => run[name]), ...responses.map(() => null)]);
-  const title = responses.length > 1 ? `Runs to do next, for ${result.response}` : "Runs to do next";
+  // With every column of the data, so that the rows can be pasted under them.
+  const names = result.columns.map((column) => column.name);
+  const rows = result.follow_up.map((run) => names.map((name) => (Object.hasOwn(run, name) ? run[name] : null)));
+  const title = job.result.responses ? `Runs to do next, for ${result.response}` : "Runs to do next";
   return element(
     "section",
     {},
     element("h3", {}, title),
     hint("Do these runs, add them to your file, and run the analysis again."),
-    ...tableWithDownload([...names, ...responses], rows, "Save runs as CSV", "follow-up"),
+    ...tableWithDownload(names, rows, "Save runs as CSV", "follow-up"),
   );
 }
 
@@ -89,7 +89,8 @@ $("new-runs").onchange = guarded(async () => {
   if (!file) return;
   const signal = nextPrediction();
   $("predictions").replaceChildren();
-  const { id, columns } = await uploadFile(file, sharedOptions(), signal);
+  const { text, ...options } = sharedOptions(); // New runs need not have every column.
+  const { id, columns } = await uploadFile(file, options, signal);
   const data = await json(`v1/datasets/${id}/data`, { signal }).finally(() => call(`v1/datasets/${id}`, { method: "DELETE" }));
   await predict(data, columns.map((column) => column.name), signal);
 });

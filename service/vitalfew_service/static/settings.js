@@ -61,6 +61,7 @@ function showFields() {
   const fields = Object.entries(settingsOf($("method").value));
   $("settings").replaceChildren(...fields.map(([name, schema]) => field(name, schema, LISTS[name])));
   setTexts($("settings"), typed);
+  $("more-settings").hidden = $("method").value !== "";
   $("validation-field").hidden = $("method").value !== "evaluate";
   explain();
 }
