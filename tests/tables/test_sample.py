@@ -71,8 +71,7 @@ def test_dakota_columns():
     rng = np.random.default_rng(0)
     data = {"eval_id": range(1, 21), "interface": ["A", "B"] * 10} | named(rng.random((20, 2)), rng)
     assert sample(data).names == ["x0", "x1"]
-    with pytest.raises(InputError, match="'f2' looks measured"):
-        sample(data | {"f2": rng.random(20)})
+    assert sample(data | {"f2": rng.random(20)}).names == ["x0", "x1"]
 
 
 def test_categorical_numbers_become_labels_and_leave_the_table_alone(design):
@@ -107,7 +106,7 @@ def test_a_column_that_varies_only_late_is_kept():
         ({}, {"predictors": ["x0"], "ignore": ["x0"]}, "Both"),
         ({}, {"ignore": ["x0", "x1", "x2", "x3"]}, "No predictor is left"),
         ({"x0": [1] * 16}, {"predictors": ["x0"]}, "No predictor is left"),
-        ({"y": ["good", "bad"] * 8}, {}, "holds text"),
+        ({"y": ["good", "fair", "poor", "bad"] * 4}, {}, "holds text"),
         ({"y": [2] * 16}, {}, r"constant \(2 in"),
         ({"y": [1, 2] + [None] * 14}, {}, "Too few rows: 2 .* 14 were dropped"),
         ({"y": [None] * 16}, {}, "Too few rows: 0"),
@@ -124,23 +123,6 @@ def test_hundreds_of_labels_need_the_callers_word():
     with pytest.raises(InputError, match="200 different labels"):
         sample(data)
     assert len(sample(data, categorical=["lot"]).levels["lot"]) == 200
-
-
-@pytest.mark.parametrize("x", [CUBE, STAR, CUBE[1:], CUBE[:, :2], CUBE[::2, :3] * 5 + 20])
-def test_a_second_response_is_refused_until_listed_or_ignored(x):
-    rng = np.random.default_rng(1)
-    data = named(x, rng) | {"purity": rng.normal(90, 3, len(x)).round(1)}
-    with pytest.raises(InputError, match="'purity' looks measured"):
-        sample(data)
-    assert "purity" not in sample(data, ignore=["purity"]).names
-    assert "purity" in sample(data, predictors=["x0", "purity"]).names
-
-
-def test_a_second_output_of_a_hypercube_is_refused():
-    rng = np.random.default_rng(1)
-    x = hypercube(rng, 100, 6)
-    with pytest.raises(InputError, match="'cost' looks measured"):
-        sample(named(x, rng) | {"cost": np.exp(x[:, 0] + x[:, 1] + x[:, 2])})
 
 
 def test_a_hypercube_of_eight_runs_is_not_refused():

@@ -1,155 +1,258 @@
-"""Spots a second response among the columns of a designed experiment.
+"""Finds other outputs among the predictors. One would explain the response, and hide the inputs.
 
-A design is known by a regularity that chance would not give: factors whose levels are balanced,
-or the even spread of a Latin hypercube. Tables with neither are left alone.
+The test is whether the inputs explain a column. Inputs are the columns that were plainly set, and
+those that depend on no other. In observed data most columns depend on each other, so that there
+are no inputs to test against, and the table is left alone.
 """
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betainc
 
-from vitalfew.arrays import Floats
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.bookkeeping import is_dakota
 from vitalfew.tables.table import Table
 
-MOST_LEVELS = 7
-"""Of a factor, unless each level is run equally often."""
 _FEWEST_RUNS = 6
-_ROWS_SCREENED = 48
-_COLUMNS_EXAMINED = 24
-_FALSE_ALARM = 1e-4
+_ROWS_SEEN = 200
+_COLUMNS_SEEN = 80
+_MOST_LEVELS = 7
+_MOST_STEPS = 10
+_FALSE_ALARM = 0.01
+"""For each step of a column's fit."""
+_ENOUGH_RUNS = 32
+_ALIKE = 0.5
+_DETERMINED = 0.9
 
 
-def measured_columns(
-    table: Table, candidates: Sequence[int], response: int, labelled: set[str]
-) -> list[int]:
-    """The candidates that look measured. The columns named in `labelled` are factors."""
-    if table.n_rows < _FEWEST_RUNS:
-        return []
-    columns = np.array(candidates)
-    first_rows = np.sort(table.values[columns, :_ROWS_SCREENED], axis=1)
-    n_distinct = 1 + (first_rows[:, 1:] > first_rows[:, :-1]).sum(axis=1)
-    is_varied = n_distinct > min(MOST_LEVELS, max(4, table.n_rows // 2))
-    if labelled:
-        is_varied &= [table.names[at] not in labelled for at in candidates]
-    varied, factors = columns[is_varied].tolist(), columns[~is_varied].tolist()
-    if not varied:
-        return []
-    if is_dakota(table) and varied[-1] > response:  # Dakota writes all its responses last
-        return [at for at in varied if at > response]
-    return _beside_factorial(table, varied, factors) or _after_hypercube(table, varied)
+@dataclass(frozen=True)
+class _Explanation:
+    parents: list[int]
+    r2: float
+    is_total: bool
+    """A sum or difference of the parents, as the last component of a mixture is."""
+
+    @property
+    def is_restatement(self) -> bool:
+        return self.is_total or (len(self.parents) == 1 and self.r2 > _ALIKE)
 
 
-def _beside_factorial(table: Table, varied: list[int], factors: list[int]) -> list[int]:
-    # Responses are written after the factors, so elsewhere it takes more factors to be sure.
-    most = len(factors) + 1 if factors and varied[0] > factors[0] else len(factors) // 2
-    if len(varied) > min(most, _COLUMNS_EXAMINED):
-        return []
-    if not _is_factorial(table.values[factors[:_COLUMNS_EXAMINED]]):
-        return []
-    spread = [at for at in varied if _is_evenly_spread(table.values[at])]
-    if len(spread) > 1:  # a Latin hypercube with some factors
-        return []
-    if spread and table.n_rows < 16 and not _is_exactly_spread(table.values[spread[0]]):
-        spread = []  # a few measurements often look even by chance
-    return [at for at in varied if at not in spread and not _is_replicated(table.values[at])]
+def other_outputs(
+    table: Table, candidates: Sequence[int], responses: Sequence[int], labelled: set[str]
+) -> tuple[list[int], list[int]]:
+    """The candidates that are outputs, and those of which the table cannot tell.
+
+    The columns named in `labelled` are inputs.
+    """
+    if is_dakota(table) and candidates[0] < responses[0] < candidates[-1]:
+        return [at for at in candidates if at > responses[0]], []  # Dakota writes outputs last
+    rows = _rows_seen(table.values[responses[0]])
+    if len(rows) < _FEWEST_RUNS or len(candidates) < 2:
+        return [], []
+    y = _unit(table.values[np.ix_(responses, rows)])
+    seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
+    is_label = np.array([table.names[at] in labelled for at in seen])
+    outputs, doubtful = _Columns(table.values[seen], rows, is_label).judge(y)
+    return seen[outputs].tolist(), seen[doubtful].tolist()
 
 
-def _is_factorial(factors: Floats) -> bool:
-    """Most factors are balanced, and, if they are only a few, also uncorrelated."""
-    counted = [(column, _level_counts(column)) for column in factors]
-    varying = [(column, counts) for column, counts in counted if len(counts) > 1]
-    balanced = [column for column, counts in varying if _is_balanced(counts)]
-    if len(balanced) < max(2, 0.65 * len(varying)):
-        return False
-    complete = np.array(balanced)[:, ~np.isnan(balanced).any(axis=0)]
-    centred = complete - complete.sum(axis=1, keepdims=True) / max(1, complete.shape[1])
-    products = np.abs(centred @ centred.T)
-    sizes = np.sqrt(products.diagonal())
-    lost_run = 1.01 / (factors.shape[1] - 1) if factors.shape[1] % 2 else 1e-9
-    uncorrelated = products <= lost_run * np.outer(sizes, sizes)
-    n_pairs = len(balanced) * (len(balanced) - 1)
-    return len(balanced) >= 4 or bool(uncorrelated.sum() >= 0.6 * n_pairs)
+def _rows_seen(y: Floats) -> Ints:
+    rows = np.flatnonzero(~np.isnan(y))
+    return np.sort(np.random.default_rng(0).permutation(rows)[:_ROWS_SEEN])
 
 
-def _level_counts(column: Floats) -> list[int]:
-    counts: list[int] = np.unique(column[~np.isnan(column)], return_counts=True)[1].tolist()
-    return counts
+def _columns_seen(table: Table, columns: Ints, rows: Ints, y: Floats, response: int) -> Ints:
+    """Of a wide table: those that could be the answer, their relatives, and the response's sides."""
+    if len(columns) <= _COLUMNS_SEEN:
+        return columns
+    lines, share = _unit(table.values[np.ix_(columns, rows)]), _COLUMNS_SEEN // 8
+    leading = np.argsort(-np.abs(lines @ y.T).max(axis=1))[: 3 * share]
+    beside = np.argsort(np.abs(columns - response))[:share]
+    overlaps = np.abs(lines @ lines[np.append(leading[:share], beside)].T)
+    relatives = np.argsort(-np.where(overlaps > 0.999, 0, overlaps).max(axis=1))[: 4 * share]
+    return columns[np.unique(np.concatenate([leading, beside, relatives]))]
 
 
-def _is_balanced(counts: list[int]) -> bool:
-    """Equal counts, or symmetric ones as with centre and star points. One run may be lost."""
-    gaps = [abs(low - high) for low, high in zip(counts, reversed(counts), strict=True)]
-    return max(counts) - min(counts) <= 1 or sum(gaps) <= 2
+class _Columns:
+    def __init__(self, whole: Floats, rows: Ints, is_label: Flags) -> None:
+        # Repeats of a run would make chance look like dependence.
+        keys = np.sin(np.arange(1, len(whole) + 1)) @ _unit(whole[:, rows])
+        self.distinct = np.sort(np.unique(keys, return_index=True)[1])
+        self.whole, self.is_label = whole, is_label
+        self.x = whole[:, rows[self.distinct]]
+        self.n = self.x.shape[1]
+        self.lines = _unit(self.x)
+        self.shapes = np.stack([self.lines, _unit(self.lines**2), _unit(self.lines**3)], axis=1)
+        ordered = np.sort(self.x)
+        self.n_levels = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
+
+    def judge(self, y: Floats) -> tuple[list[int], list[int]]:
+        inputs, explained = self._sorted_out()
+        likeness = ((self.lines @ _unit(y[:, self.distinct]).T) ** 2).max(axis=1)
+        measured = list(filter(self._may_be_measured, range(len(self.x))))
+        factors = [at for at in inputs if at not in measured and self.n_levels[at] > 1]
+        designed = self._is_design(factors, len(inputs) - len(factors))
+        middle = [at for at in inputs if self.n_levels[at] > 1] or inputs
+        middle = list(filter(self._is_planned, factors)) if designed else middle
+        # Outputs are written after the inputs, or before them.
+        ends = {at for at in measured if not min(middle) <= at <= max(middle)}
+        few = designed or len(explained) <= len(inputs) or all(map(self._is_planned, inputs))
+        outputs = [
+            at
+            for at, explanation in explained.items()
+            if few and self._is_output(explanation, at in ends, len(inputs) == 1)
+        ]
+        # Where the runs cannot show that a measured column is free of the inputs, it may not be.
+        small_grid = self.n < _ENOUGH_RUNS and all(map(self._is_set, factors))
+        untestable = designed and (bool(outputs) or small_grid)
+        mirrors = 1 - likeness < (1 - _DETERMINED) * (1 - likeness[middle].max())
+
+        def is_doubtful(at: int) -> bool:
+            if at in explained and explained[at].is_restatement:
+                return False
+            if untestable and (at > min(factors) or likeness[at] > _ALIKE):
+                return True
+            if at in explained and few and self._has_free_parents(explained[at]):
+                return bool(min(likeness[at], explained[at].r2) > _ALIKE or mirrors[at])
+            return bool(mirrors[at])
+
+        return sorted(outputs), list(filter(is_doubtful, sorted(ends - set(outputs))))
+
+    def _sorted_out(self) -> tuple[list[int], dict[int, _Explanation]]:
+        """The inputs, and the columns that they explain. Those with the most ties are tried last."""
+        ties = (self.shapes[:, :2] @ self.lines.T) ** 2
+        ties[np.arange(len(ties)), :, np.arange(len(ties))] = 0
+        chance = 2 * math.log(len(ties) / _FALSE_ALARM) / self.n
+        ties = np.where(ties > min(chance, 0.3), ties, 0).max(axis=1).sum(axis=0)
+        # Two columns can be tied only to each other. The later one is the likelier output.
+        order = np.argsort(ties + np.linspace(0, 0.1, len(ties)))
+        suspects = [at for at in order.tolist() if ties[at]]
+        suspects = list(filter(self._may_be_measured, suspects))
+        inputs, explained = [at for at in range(len(ties)) if at not in suspects], {}
+        for column in suspects:
+            if inputs and (explanation := self._explain(column, inputs)).parents:
+                explained[column] = explanation
+            else:
+                inputs.append(column)
+        return inputs, explained
+
+    def _explain(self, column: int, inputs: list[int]) -> _Explanation:
+        """By forward selection among the inputs' powers, and the products of those that enter."""
+        offers = self.shapes[inputs].reshape(-1, self.n)
+        owners = np.repeat(inputs, self.shapes.shape[1]).tolist()
+        basis, residual = np.empty((0, self.n)), self.lines[column]
+        parents: list[int] = []
+        for step in range(min(_MOST_STEPS, self.n // 2)):
+            lengths = 1 - ((offers @ basis.T) ** 2).sum(axis=1)
+            gains = np.where(lengths > 1e-6, (offers @ residual) ** 2 / lengths.clip(1e-6), 0)
+            best, left = int(gains.argmax()), float(residual @ residual)
+            chances = max(np.count_nonzero(gains), 1)
+            if (
+                left < 1e-10
+                or _tail(gains[best] / left, self.n - 2 - step) * chances > _FALSE_ALARM
+            ):
+                break
+            basis = np.vstack(
+                [basis, _unit(offers[best : best + 1] - basis @ offers[best] @ basis)]
+            )
+            residual = residual - (basis[-1] @ residual) * basis[-1]
+            if owners[best] not in parents:
+                parents.append(owners[best])
+                offers = np.vstack([offers, _unit(self.lines[inputs] * self.lines[parents[-1]])])
+                owners += inputs
+        return _Explanation(
+            parents, 1 - float(residual @ residual), self._is_total(column, parents)
+        )
+
+    def _is_output(self, explanation: _Explanation, at_an_end: bool, swept: bool) -> bool:
+        """`swept` is whether the table has only one input."""
+        parents, determined = explanation.parents, explanation.r2 > _DETERMINED
+        were_set, planned = all(map(self._is_set, parents)), all(map(self._is_planned, parents))
+        if len(parents) == 1:
+            stepped = self.n_levels[parents[0]] > 2 and not self.is_label[parents[0]]
+            return were_set and planned and stepped and (determined or swept)
+        if explanation.is_total or not self._has_free_parents(explanation):
+            return False
+        return (determined or planned) if at_an_end else (determined and planned and were_set)
+
+    def _has_free_parents(self, explanation: _Explanation) -> bool:
+        """Parents that go together may share a cause with the column, or be its effects."""
+        parents = explanation.parents
+        overlaps = np.triu(self.lines[parents] @ self.lines[parents].T, 1) ** 2
+        return all(map(self._is_set, parents)) or bool(overlaps.max() < min(9 / self.n, 0.3))
+
+    def _is_total(self, column: int, parents: list[int]) -> bool:
+        filled = ~np.isnan(self.x[[column, *parents]]).any(axis=0)
+        x = self.x[[column, *parents]][:, filled]
+        x -= x.sum(axis=1, keepdims=True) / max(filled.sum(), 1)
+        signs = np.sign(np.linalg.lstsq(x[1:].T, x[0])[0])
+        return bool(np.linalg.norm(x[0] - signs @ x[1:]) <= 0.02 * np.linalg.norm(x[0]))
+
+    def _may_be_measured(self, column: int) -> bool:
+        """A parameter that is mostly empty is a conditional one."""
+        conditional = np.isnan(self.x[column]).mean() > 0.25
+        if conditional or self._is_set(column):
+            return False
+        # An output that follows an even sweep is even too.
+        stepped = self.lines[self.n_levels <= self.n / 2] @ self.lines[column]
+        return bool((stepped**2 > _DETERMINED).any()) or not _is_evenly_spread(self.whole[column])
+
+    def _is_set(self, column: int) -> bool:
+        """At a few levels, or at levels that each come back about as in the other columns."""
+        if self.is_label[column] or self.n_levels[column] <= min(_MOST_LEVELS, max(4, self.n // 2)):
+            return True
+        counts = np.unique_counts(self.whole[column])[1]
+        usual = self.n_levels[column] <= 1.5 * np.median(self.n_levels)
+        return bool(np.mean(counts > 1) > 0.9 and (usual or _is_balanced(self.whole[column])))
+
+    def _is_planned(self, column: int) -> bool:
+        values = self.whole[column]
+        return _is_balanced(values) if self._is_set(column) else _is_evenly_spread(values)
+
+    def _is_design(self, factors: list[int], n_others: int) -> bool:
+        """Whether most factors are balanced beyond chance, and the other inputs are not many more."""
+        planned = list(filter(self._is_planned, factors))
+        if len(planned) < max(2, 0.65 * len(factors), n_others - 1):
+            return False
+        if not any(map(self._is_set, planned)):
+            return True
+        lines = _unit(self.whole[planned, : 10 * _ROWS_SEEN])
+        overlaps = (lines @ lines.T)[np.triu_indices(len(planned), 1)]
+        return bool(np.median(overlaps**2) * lines.shape[1] < 0.2)  # Chance gives 0.45.
 
 
-def _is_replicated(column: Floats) -> bool:
-    counts = _level_counts(column)
-    return min(counts) > 1 and _is_balanced(counts)
+def _is_balanced(column: Floats) -> bool:
+    """Equal counts, or symmetric ones as with centre and star points, but for some lost runs."""
+    counts = np.unique_counts(column[~np.isnan(column)])[1]
+    gaps = np.abs(counts - counts[::-1]).sum() / 2
+    return bool(gaps <= max(2, counts.sum() / 25))
 
 
 def _is_evenly_spread(column: Floats) -> bool:
     """One value in each of n equal strata, or so near it that chance is unlikely."""
     values = np.sort(column[~np.isnan(column)])
-    n = len(values)
-    if n < 2 or values[0] == values[-1]:
+    if (n := len(values)) < 2 or values[0] == values[-1]:
         return False
-    gaps = (values - values[0]) / (values[-1] - values[0]) - np.arange(n) / (n - 1)
+    gaps = (values / 2 - values[0] / 2) / (values[-1] / 2 - values[0] / 2) - np.arange(n) / (n - 1)
+    if n < 16:  # A few measurements often look even by chance.
+        return bool(np.abs(gaps).max() < 0.01 or (np.floor(values * n) == np.arange(n)).all())
     return bool(np.abs(gaps).max() <= max(1 / (n - 1), 0.3 / math.sqrt(n)))
 
 
-def _is_exactly_spread(column: Floats) -> bool:
-    """In equal steps, or with one value in each n-th of the unit interval."""
-    values = np.sort(column[~np.isnan(column)])
-    steps, strata = np.diff(values), np.floor(values * len(values))
-    return bool(np.ptp(steps) <= 0.05 * steps.mean() or (strata == np.arange(len(values))).all())
+def _tail(explained: Floats | float, df: int) -> Floats:
+    """Of the t test."""
+    return np.asarray(betainc(max(df, 1) / 2, 0.5, np.clip(1 - explained, 0, 1)))
 
 
-def _after_hypercube(table: Table, varied: list[int]) -> list[int]:
-    """The uneven columns that follow a Latin hypercube, if its inputs explain one of them.
-
-    Unevenness alone says nothing, since an input can have any distribution.
-    """
-    if _is_evenly_spread(table.values[varied[-1]]) or len(varied) < 3:
-        return []
-    if not all(_is_evenly_spread(table.values[at]) for at in varied[:2]):
-        return []
-    n_inputs = len(varied) - 1
-    while not _is_evenly_spread(table.values[varied[n_inputs - 1]]):
-        n_inputs -= 1
-    inputs, later = table.values[varied[:n_inputs]], varied[n_inputs:]
-    return later if any(_is_output(table.values[at], inputs) for at in later[-4:]) else []
-
-
-def _is_output(column: Floats, inputs: Floats) -> bool:
-    """Whether it depends on two inputs or more, other than as their exact weighted sum."""
-    rows = ~np.isnan(column) & ~np.isnan(inputs).any(axis=0)
-    n = int(rows.sum())
-    if n < 12:
-        return False
-    x = _unit_length(inputs[:, rows])
-    shapes = np.stack([x, _unit_length(x**2)], axis=1)
-    y = _unit_length(column[None, rows])[0]
-    leading = np.argsort(-np.abs(x @ y))[: min(n // 4, 20)]
-    if np.square(_residual(y, x[leading])).sum() < 1e-10:
-        return False
-    # A noisy copy of one input has nothing left once that input is taken out.
-    ranks = _unit_length(np.searchsorted(np.sort(y), y)[None].astype(np.float64))[0]
-    strongest = np.square(shapes @ ranks).sum(axis=1).argmax()
-    rest = _unit_length(_residual(ranks, shapes[strongest])[None])[0]
-    correlation = min(np.abs(np.delete(shapes, strongest, axis=0) @ rest).max(), 0.999)
-    z_score = math.atanh(correlation) * math.sqrt(n - 5)
-    return z_score > math.sqrt(2 * math.log(len(inputs) / _FALSE_ALARM))
-
-
-def _unit_length(columns: Floats) -> Floats:
-    centred = columns - columns.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    scaled: Floats = centred / np.where(lengths > 0, lengths, 1.0)
-    return scaled
-
-
-def _residual(y: Floats, columns: Floats) -> Floats:
-    residual: Floats = y - np.linalg.lstsq(columns.T, y)[0] @ columns
-    return residual
+def _unit(columns: Floats) -> Floats:
+    """Centred and at length 1, with 0 for an empty cell."""
+    empty = np.isnan(columns)
+    values = np.where(empty, 0, columns)
+    values /= np.abs(values).max(axis=1, keepdims=True).clip(1e-300)
+    values -= values.sum(axis=1, keepdims=True) / (~empty).sum(axis=1, keepdims=True).clip(1)
+    values[empty] = 0
+    lengths = np.linalg.norm(values, axis=1, keepdims=True)
+    return np.asarray(values / np.where(lengths > 1e-13, lengths, np.inf))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from vitalfew.data.bookkeeping import bookkeeping_columns
-from vitalfew.data.measured import measured_columns
+from vitalfew.data.measured import other_outputs
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.base import as_list
@@ -58,7 +58,11 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
         raise no_predictor_error(dropped)
     responses = [position[name] for name in named["response"]]
     if roles.predictors is None:
-        _refuse_doubtful(table, predictors, responses[0], categorical, {*dropped, *taken})
+        _refuse_many_labels(table, {*categorical, *dropped, *taken})
+        outputs = _outputs(table, predictors, responses, categorical)
+        automatic |= outputs
+        dropped |= outputs
+        predictors = [at for at in predictors if table.names[at] not in outputs]
     return Assignment(
         responses=responses,
         predictors=predictors,
@@ -66,7 +70,7 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
         random_effects=[position[name] for name in named["random_effects"]],
         weights=next((position[name] for name in named["weights"]), None),
         dropped=dropped,
-        notes=_notes(automatic),
+        notes=_notes(automatic) + _label_notes(table, named["response"]),
     )
 
 
@@ -79,7 +83,7 @@ def no_predictor_error(dropped: dict[str, str]) -> InputError:
 
 
 def _check_names(table: Table, named: dict[str, list[str]], categorical: set[str]) -> None:
-    """A column has one role, and the response and the weights are numbers."""
+    """A column has one role, and the weights are numbers, and a response numbers or two labels."""
     for first, second in combinations(named, 2):
         if both := sorted({*named[first]} & {*named[second]}):
             if first == "response":
@@ -94,31 +98,44 @@ def _check_names(table: Table, named: dict[str, list[str]], categorical: set[str
                 raise InputError(
                     f"The {role} {quoted(name)} is also in `categorical`: take it out."
                 )
-            if name in table.levels:
+            if name in table.levels and (field, len(table.levels[name])) != ("response", 2):
                 raise InputError(
                     f"The {role} {quoted(name)} holds text ({listed(table.levels[name], most=4)}), "
                     "not numbers. Choose another column, or code its values as numbers."
                 )
 
 
-def _refuse_doubtful(
-    table: Table, predictors: list[int], response: int, categorical: set[str], gone: set[str]
-) -> None:
-    """Where using a column and dropping it could both be wrong, the caller decides."""
+def _refuse_many_labels(table: Table, spoken_for: set[str]) -> None:
     for name, labels in table.levels.items():
-        if len(labels) > MOST_LEVELS_UNASKED and name not in gone and name not in categorical:
+        if len(labels) > MOST_LEVELS_UNASKED and name not in spoken_for:
             raise InputError(
                 f"The text column {quoted(name)} has {len(labels):,} different labels. Name it in "
                 "`ignore`; or in `categorical`, if it really is a factor."
             )
-    if measured := measured_columns(table, predictors, response, {*categorical, *table.levels}):
-        names = listed((table.names[at] for at in measured), most=40)
-        looks, it = ("looks", "it") if len(measured) == 1 else ("look", "them")
+
+
+def _outputs(
+    table: Table, predictors: list[int], responses: list[int], categorical: set[str]
+) -> dict[str, str]:
+    """Name to reason. Where using a column and dropping it could both be wrong, the caller decides."""
+    outputs, doubtful = other_outputs(table, predictors, responses, {*categorical, *table.levels})
+    if doubtful:
+        names = listed((table.names[at] for at in sorted(doubtful + outputs)), most=40)
+        looks, it = ("look", "them") if doubtful[1:] or outputs else ("looks", "it")
         raise InputError(
-            f"This is a designed experiment, but {names} {looks} measured rather than set, as "
-            f"another response would. Name {it} in `ignore`; or, to use {it}, list all the "
-            "columns to use in `predictors`."
+            f"{names} {looks} measured rather than set, as another response would. Name {it} in "
+            f"`ignore` or in `response`; or, to use {it}, list all the columns to use in "
+            "`predictors`."
         )
+    return {table.names[at]: "another output: the inputs explain it" for at in outputs}
+
+
+def _label_notes(table: Table, responses: list[str]) -> list[str]:
+    return [
+        f"{quoted(name)} counts as 0 for {quoted(labels[0])} and 1 for {quoted(labels[1])}."
+        for name in responses
+        if (labels := table.levels.get(name))
+    ]
 
 
 def _notes(automatic: dict[str, str]) -> list[str]:

@@ -50,6 +50,8 @@ class Sample:
     """The predictors that a method treats as the components of a mixture."""
     remarks: dict[str, str] = field(default_factory=dict)
     """By column, what was done to it."""
+    all_runs: "Sample | None" = None
+    """If some responses are empty: the sample with those rows still in it, and NaN in its `y`."""
 
     @cached_property
     def settings(self) -> Ints:
@@ -178,7 +180,9 @@ def _other_roles(table: Table, assigned: Assignment) -> dict[str, str]:
 
 def _usable(sample: Sample) -> Sample:
     answered = ~np.isnan(sample.y)
-    sample = sample._checked() if answered.all() else sample.keep_rows(answered, "no response")
+    if not answered.all():
+        sample = replace(sample.keep_rows(answered, "no response"), all_runs=sample._checked())
+    sample = sample._checked()
     if sample.weights is not None:
         if (negative := sample.weights < 0).any():
             raise InputError(
