@@ -52,7 +52,7 @@ def other_outputs(
     rows = _rows_seen(table.values[responses[0]])
     if len(rows) < _FEWEST_RUNS or len(candidates) < 2:
         return [], []
-    y = _unit(table.values[np.ix_(responses, rows)])
+    y = _unit(table.values[list(responses)][:, rows])
     seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
     is_label = np.array([table.names[at] in labelled for at in seen])
     outputs, doubtful = _Columns(table.values[seen], rows, is_label).judge(y)
@@ -65,7 +65,7 @@ def _rows_seen(y: Floats) -> Ints:
 
 
 def _columns_seen(table: Table, columns: Ints, rows: Ints, y: Floats, response: int) -> Ints:
-    """Of a wide table: those that could be the answer, their relatives, and the response's sides."""
+    """Of a wide table: the likeliest answers, their relatives, and the response's sides."""
     if len(columns) <= _COLUMNS_SEEN:
         return columns
     lines, share = _unit(table.values[np.ix_(columns, rows)]), _COLUMNS_SEEN // 8
@@ -73,7 +73,7 @@ def _columns_seen(table: Table, columns: Ints, rows: Ints, y: Floats, response: 
     beside = np.argsort(np.abs(columns - response))[:share]
     overlaps = np.abs(lines @ lines[np.append(leading[:share], beside)].T)
     relatives = np.argsort(-np.where(overlaps > 0.999, 0, overlaps).max(axis=1))[: 4 * share]
-    return columns[np.unique(np.concatenate([leading, beside, relatives]))]
+    return np.asarray(columns[np.unique(np.concatenate([leading, beside, relatives]))])
 
 
 class _Columns:
@@ -122,7 +122,7 @@ class _Columns:
         return sorted(outputs), list(filter(is_doubtful, sorted(ends - set(outputs))))
 
     def _sorted_out(self) -> tuple[list[int], dict[int, _Explanation]]:
-        """The inputs, and the columns that they explain. Those with the most ties are tried last."""
+        """The inputs, and the columns that they explain. The most tied are tried last."""
         ties = (self.shapes[:, :2] @ self.lines.T) ** 2
         ties[np.arange(len(ties)), :, np.arange(len(ties))] = 0
         chance = 2 * math.log(len(ties) / _FALSE_ALARM) / self.n
@@ -149,11 +149,8 @@ class _Columns:
             lengths = 1 - ((offers @ basis.T) ** 2).sum(axis=1)
             gains = np.where(lengths > 1e-6, (offers @ residual) ** 2 / lengths.clip(1e-6), 0)
             best, left = int(gains.argmax()), float(residual @ residual)
-            chances = max(np.count_nonzero(gains), 1)
-            if (
-                left < 1e-10
-                or _tail(gains[best] / left, self.n - 2 - step) * chances > _FALSE_ALARM
-            ):
+            level = _FALSE_ALARM / max(int(np.count_nonzero(gains)), 1)
+            if left < 1e-10 or _tail(gains[best] / left, self.n - 2 - step) > level:
                 break
             basis = np.vstack(
                 [basis, _unit(offers[best : best + 1] - basis @ offers[best] @ basis)]
@@ -213,7 +210,7 @@ class _Columns:
         return _is_balanced(values) if self._is_set(column) else _is_evenly_spread(values)
 
     def _is_design(self, factors: list[int], n_others: int) -> bool:
-        """Whether most factors are balanced beyond chance, and the other inputs are not many more."""
+        """Whether most factors are balanced beyond chance, and the other inputs are few."""
         planned = list(filter(self._is_planned, factors))
         if len(planned) < max(2, 0.65 * len(factors), n_others - 1):
             return False

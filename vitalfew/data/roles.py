@@ -117,7 +117,7 @@ def _refuse_many_labels(table: Table, spoken_for: set[str]) -> None:
 def _outputs(
     table: Table, predictors: list[int], responses: list[int], categorical: set[str]
 ) -> dict[str, str]:
-    """Name to reason. Where using a column and dropping it could both be wrong, the caller decides."""
+    """Name to reason. Where to use a column or to drop it could be wrong, the caller decides."""
     outputs, doubtful = other_outputs(table, predictors, responses, {*categorical, *table.levels})
     if doubtful:
         names = listed((table.names[at] for at in sorted(doubtful + outputs)), most=40)
