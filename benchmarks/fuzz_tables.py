@@ -3,6 +3,7 @@
 A file must give a sound table or an InputError. Any other is saved, and the exit status is 1.
 """
 
+import gzip
 import io
 import random
 import sys
@@ -36,6 +37,8 @@ OPTIONS = [
     *[ReadOptions()] * 10,
     ReadOptions(header=False),
     ReadOptions(header_row=2),
+    ReadOptions(transpose=True),
+    ReadOptions(transpose=True, header=False, last_row=4),
     ReadOptions(text=["a"], missing=["1", "low"]),
     ReadOptions(decimal="comma", delimiter="semicolon"),
     ReadOptions(delimiter="space", encoding="latin-1"),
@@ -59,7 +62,9 @@ def sound_files() -> list[bytes]:
             frame.to_json(),
         ]
         files += [*map(str.encode, texts), texts[2].encode("utf-16"), workbook.getvalue()]
-        files.append(frame.to_parquet(compression=None))
+        table = numbers.round(1).to_csv(index=False)
+        footed = f"# note\n{table}1,2,3\n\nFactor,Low\na,1,,Mean,2\n".encode()
+        files += [frame.to_parquet(compression=None), footed, gzip.compress(footed)]
     return files
 
 

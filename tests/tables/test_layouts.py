@@ -1,5 +1,6 @@
 """A table is told from what stands above, among, beside and under its rows."""
 
+import io
 import itertools
 
 import pandas as pd
@@ -38,6 +39,7 @@ SURROUNDED = {
     "sum of hidden decimals": CLEAN + ",,,159.95\n",
     "sums after a gap": CLEAN + ",,,\n120,16,0,159.94\n",
     "sums in another language": CLEAN + "Summe,16,0,159.94\n",
+    "one mean": CLEAN + ",,,19.99\n",
     "means": CLEAN + "15,2,0,19.9925\n",
     "sum, mean and deviation": CLEAN + ",,,159.94\n,,,19.99\n,,,3.97\n",
     "named statistics": CLEAN + "Mean,2,0,19.99\nMin,1,-1,14.76\nMax,3,1,25.13\n",
@@ -101,6 +103,37 @@ def test_runs_with_labels_of_their_own_stay():
     lines = [f"#{number},{line}" for number, line in enumerate(LINES)]
     content = among("# restarted", lines=["id," + LINES[0], *lines[1:]]) + "\nextra,15,2,0,\n"
     assert columns(content)["y"] == [*COLUMNS["y"], None]
+
+
+LABELLED = "gas,lot,side,y\n" + "".join(
+    f"{gas},{lot},{side},{y}\n"
+    for (gas, lot, side), y in zip(
+        itertools.product(["air", "argon"], ["old", "new"], ["left", "right"]), FRAME.y, strict=True
+    )
+)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "\nFactor,Low,High,\ngas,cheap,dear,\n",
+        "Factor,Low,High,\ngas,1,2,\n",
+        "\nMittelwert,,,19.99\n",
+        "Min,,,14.76\nMax,,,25.13\n",
+        "\nNotes,,,\nOperator:,Ann,,\nalpha,0.05,,\n",
+    ],
+)
+def test_a_footer_under_labels_makes_no_new_levels(footer):
+    assert columns(LABELLED + footer) == columns(LABELLED)
+
+
+def test_a_last_run_at_a_new_level_stays():
+    assert read(LABELLED + "\nxenon,old,left,25.13\n").n_rows == 9
+
+
+def test_aligned_labels_under_names_that_one_space_sets_apart():
+    content = LABELLED.replace("gas,lot,side", "gas in use,lot of seed,side up")
+    assert columns(pd.read_csv(io.StringIO(content)).to_string(index=False)) == columns(content)
 
 
 def test_responses_past_an_empty_column_stay():

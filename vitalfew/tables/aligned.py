@@ -1,8 +1,9 @@
 """Text that is laid out in columns for the eye, where a space may also be part of a cell."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from vitalfew.tables.spelling import COMMENT, RULE, looks_numeric
 
@@ -42,14 +43,18 @@ def split_aligned(lines: Sequence[str]) -> list[list[str]] | None:
 def _table_lines(lines: Sequence[str]) -> tuple[list[int], int | None]:
     """The lines of the runs and of their names, and which of them has the names."""
     counts = [0 if COMMENT.match(line) else _count_numbers(line) for line in lines]
-    most = max(counts, default=0)
-    if most == 0:
+    weights = Counter(counts)
+    usual = max(weights, key=lambda count: count * weights[count], default=0)
+    pairs = enumerate(pairwise(counts))
+    first = next((at for at, pair in pairs if usual and pair == (usual, usual)), None)
+    if first is None:
         return [], None
+    most_words = 2 * len(lines[first].split())
 
     def is_run(at: int) -> bool:
-        return 2 * counts[at] >= most and 3 * counts[at] >= len(lines[at].split())
+        return 2 * counts[at] >= usual and len(lines[at].split()) <= most_words
 
-    above = range(counts.index(most) - 1, -1, -1)
+    above = range(first - 1, -1, -1)
     filled = [at for at in above if lines[at].strip() and not RULE.fullmatch(lines[at])]
     header = next(iter(filled[len([*takewhile(is_run, filled)]) :]), None)
     if header is None:
@@ -76,9 +81,22 @@ def _columns(headings: Sequence[str], data: Sequence[str]) -> list[Span]:
         numbers_rows = start == 0 and all(line[:stop].strip().isdigit() for line in data)
         return numbers_rows or ("1" in named[start:stop] and "1" in used[start:stop])
 
+    def starts_next_name(start: int) -> bool:
+        """Names that are flush right may be set apart by one space only."""
+        is_flush = used[start - 2 : start - 1] == "1"
+        return is_flush and "1" in used[start : (named + "00").index("00", start)]
+
     for part in re.finditer("1+", _ink([*headings, *data])):
         adjoins = spans and spans[-1][1] + 1 == part.start()
-        if adjoins and not (is_whole(*spans[-1]) and is_whole(*part.span())):
+        is_new = (
+            adjoins
+            and is_whole(*spans[-1])
+            and (
+                is_whole(*part.span())
+                or ("1" in named[slice(*part.span())] and starts_next_name(part.start()))
+            )
+        )
+        if adjoins and not is_new:
             spans[-1] = (spans[-1][0], part.end())
         else:
             spans.append(part.span())

@@ -3,8 +3,6 @@
 Only what cannot be a run is cut off. A row that may be a mistyped run stays, to be refused by name.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from vitalfew.tables.sheet import Sheet
@@ -42,20 +40,24 @@ class _Cut:
     def __init__(self, sheet: Sheet, start: int, stop: int) -> None:
         self.sheet, self.start, self.stop = sheet, start, stop
         self.above = slice(start)
+        self.names = {*sheet.header} - {""}
         judged = np.s_[:, : min(start, _RUNS_JUDGED)]
-        filled = ~np.isnan(sheet.values[judged])
-        self.usual = np.flatnonzero(filled.mean(axis=1) > 0.5).tolist()
-        self.numeric = np.flatnonzero((filled & ~sheet.is_word[judged]).mean(axis=1) > 0.5).tolist()
-
-    @cached_property
-    def names(self) -> set[str]:
-        return {*self.sheet.header} - {""}
+        values, is_word = sheet.values[judged], sheet.is_word[judged]
+        self.usual = np.flatnonzero((~np.isnan(values)).mean(axis=1) > 0.5).tolist()
+        self.numeric = [at for at in self.usual if is_word[at].mean() < 0.5]
+        self.factors = [
+            at
+            for at in self.usual
+            if at not in self.numeric and 3 * len(np.unique(values[at])) <= 2 * values.shape[1]
+        ]
+        """The columns whose labels repeat, so that a new one stands out."""
 
     def starts_legend(self) -> bool:
         """After an empty row: rows that are no runs, or a smaller table with other names."""
         for at in range(self.start, self.stop):
             if self._heads_other_table(at):
-                return sum(map(self._is_like_run, range(at, self.stop))) <= self.start
+                counts = map(self._count_numbers, range(at, self.stop))
+                return sum(count == len(self.numeric) for count in counts) <= self.start
             if not (self.is_remark(at) or self._is_stray(at) or self._is_summary(at)):
                 return False
         return True
@@ -63,64 +65,84 @@ class _Cut:
     def starts_summary(self) -> bool:
         return self._is_summary(self.start) and all(
             self.is_remark(at)
-            or 2 * self._count_filled(at) <= len(self.usual)
+            or self._is_sparse(at)
             or matches_statistic(self.sheet, at, self.above)
             for at in range(self.start + 1, self.stop)
         )
 
     def is_remark(self, at: int) -> bool:
         """It starts with a new word, which is followed by nothing that a run would have."""
-        row = self.sheet.row(at)
-        filled = [column for column, cell in enumerate(row) if cell is not None]
-        if not filled or not isinstance(lead := row[filled[0]], str):
+        column, lead = self._lead(at)
+        if not isinstance(lead, str) or self._is_level(column, at):
             return False
-        if self._is_level(filled[0], at):
-            return False
-        n_words, n_numbers = self._count(at)
+        misfits = self._misfits(at)
+        is_alone = sum(cell is not None for cell in self.sheet.row(at)) == 1
         return bool(
             SUMMARY_NAME.fullmatch(lead)
-            or (len(filled) == 1 and (" " in lead or n_words))
-            or (n_words > 1 and not n_numbers)
-            or (lead in self.names and filled[0] in self.numeric)
+            or (is_alone and (" " in lead or misfits))
+            or (len(misfits) > 1 and not self._count_numbers(at))
+            or (lead in self.names and column in misfits and self._is_no_plain_run(at))
         )
-
-    def _is_level(self, column: int, at: int) -> bool:
-        values, is_word = self.sheet.values[column], self.sheet.is_word[column]
-        same = (values[self.above] == values[at]) & is_word[self.above]
-        return column not in self.numeric and bool(same.any())
 
     def _is_summary(self, at: int) -> bool:
         if is_sum(self.sheet, at, self.above) or is_mean(self.sheet, at, self.above):
             return True
-        row = self.sheet.row(at)
-        named = any(isinstance(cell, str) and cell.isalpha() and cell[2:] for cell in row[:1])
-        return named and 0 in self.numeric and matches_statistic(self.sheet, at, self.above)
+        column, lead = self._lead(at)
+        if isinstance(lead, str):
+            is_name = lead[:3].isalpha() and not self._is_level(column, at)
+            stands_out = is_name and (self._is_no_plain_run(at) or SUMMARY_NAME.fullmatch(lead))
+        else:
+            stands_out = self._count_filled(at) == 1 and len(self.usual) > 2 and column > 0
+        # A centre point that is yet to be run is the mean of the factors, too.
+        is_done = not np.isnan(self.sheet.values[self.numeric[-1:], at]).any()
+        return bool(stands_out) and is_done and matches_statistic(self.sheet, at, self.above)
 
     def _is_stray(self, at: int) -> bool:
-        """It has a word where runs have a number, and lacks cells that they have."""
-        row = self.sheet.row(at)
-        first = next((cell for cell in row if cell is not None), None)
-        most = len(self.usual) - 1 if isinstance(first, str) else len(self.usual) / 2
-        return self._count_filled(at) <= most and (self._count(at)[0] > 0 or first in self.names)
+        """It has a cell that is out of place, and lacks cells that runs have."""
+        lead = self._lead(at)[1]
+        is_short = self._count_filled(at) < len(self.usual)
+        lacks = is_short if isinstance(lead, str) else self._is_sparse(at)
+        return lacks and (bool(self._misfits(at)) or lead in self.names)
 
     def _heads_other_table(self, at: int) -> bool:
         row = self.sheet.row(at)
         words = [cell for cell in row if isinstance(cell, str)]
         n_same = sum(cell == name for cell, name in zip(row, self.sheet.header, strict=True))
-        n_words, n_numbers = self._count(at)
-        is_heading = len(set(words)) == len(words) > 1 and n_words and not n_numbers
-        return bool(is_heading) and 2 * n_same < len(self.names) and self._leads_anew(at)
+        if self._count_numbers(at) or self._is_level(self._lead(at)[0], at):
+            return False
+        is_heading = len(set(words)) == len(words) > 1 and bool(self._misfits(at))
+        return is_heading and 2 * n_same < len(self.names)
 
-    def _leads_anew(self, at: int) -> bool:
-        return not (self.sheet.is_word[0, at] and self._is_level(0, at))
+    def _is_no_plain_run(self, at: int) -> bool:
+        """Unlike a run at a new level, it lacks cells or has words among numbers."""
+        has_word = self.sheet.is_word[self.numeric, at].any()
+        return bool(has_word) or self._count_filled(at) < len(self.usual)
 
-    def _is_like_run(self, at: int) -> bool:
-        return self._count(at)[1] == len(self.numeric)
+    def _lead(self, at: int) -> tuple[int, float | str | None]:
+        """The first cell that is filled, and its column."""
+        cells = enumerate(self.sheet.row(at))
+        return next(((column, cell) for column, cell in cells if cell is not None), (0, None))
+
+    def _misfits(self, at: int) -> list[int]:
+        """Where a row has a word among numbers, or a label that no run has."""
+        row = self.sheet.row(at)
+        words = [column for column in self.numeric if isinstance(row[column], str)]
+        filled = [column for column in self.factors if row[column] is not None]
+        return words + [column for column in filled if not self._is_level(column, at)]
+
+    def _is_level(self, column: int, at: int) -> bool:
+        values, is_word = self.sheet.values[column], self.sheet.is_word[column]
+        if column in self.numeric:
+            return False
+        same = (values[self.above] == values[at]) & (is_word[self.above] == is_word[at])
+        return bool(same.any())
+
+    def _is_sparse(self, at: int) -> bool:
+        return 2 * self._count_filled(at) <= len(self.usual)
 
     def _count_filled(self, at: int) -> int:
         return int(np.count_nonzero(~np.isnan(self.sheet.values[self.usual, at])))
 
-    def _count(self, at: int) -> tuple[int, int]:
-        """The words and the numbers that a row has where runs have numbers."""
-        n_words = int(self.sheet.is_word[self.numeric, at].sum())
-        return n_words, int((~np.isnan(self.sheet.values[self.numeric, at])).sum()) - n_words
+    def _count_numbers(self, at: int) -> int:
+        row = self.sheet.row(at)
+        return sum(isinstance(row[column], float) for column in self.numeric)

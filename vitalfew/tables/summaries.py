@@ -18,6 +18,9 @@ SUMMARY_NAME = re.compile(
 )
 _FEWEST_VALUES = 3
 _SAMPLE = 200
+_MOST_LEVELS = 7
+_SHOWN_DIGITS = 1e-3
+"""The relative error of a statistic that is rounded for display."""
 _Statistic = Callable[[Floats], Any]
 _STATISTICS: list[_Statistic] = [
     np.sum,
@@ -34,27 +37,35 @@ _STATISTICS: list[_Statistic] = [
 
 def matches_statistic(sheet: Sheet, row: int, above: slice) -> bool:
     """Whether the row's numbers could be one statistic of each column. A run's may be, too."""
-    return any(_matches(sheet, row, above, each) for each in _STATISTICS)
+    return any(_matches(sheet, row, above, each, _SHOWN_DIGITS) for each in _STATISTICS)
 
 
 def is_sum(sheet: Sheet, row: int, above: slice) -> bool:
     """Zeros prove nothing, since a centre point also is the sum of a coded design."""
     return _matches(sheet, row, above, np.sum) and any(
         np.count_nonzero(column) >= _FEWEST_VALUES
-        and (not column.min() <= value <= column.max() or (_varies(column) and _step(value) < 1))
+        and (
+            abs(value - (column.min() + column.max()) / 2) > np.ptp(column)
+            or (_varies(column) and abs(value) >= 100 * _step(value) and _step(value) < 1)
+        )
         for value, column in _pairs(sheet, row, above)
     )
 
 
 def is_mean(sheet: Sheet, row: int, above: slice) -> bool:
-    """Unlike a centre point, it has more decimals than were measured."""
-    return _matches(sheet, row, above, np.mean) and any(
-        _varies(column) and _step(value) < _finest_step(column) > 1e-9
-        for value, column in _pairs(sheet, row, above)
+    """Unlike a centre point, it has more decimals than were measured, or fits many columns."""
+    if not _matches(sheet, row, above, np.mean):
+        return False
+    measured = [(value, column) for value, column in _pairs(sheet, row, above) if _varies(column)]
+    fractions = [value for value, _ in measured if _step(value) < 1e-3]
+    return len(fractions) >= _FEWEST_VALUES or any(
+        _step(value) < _finest_step(column) > 1e-9 for value, column in measured
     )
 
 
-def _matches(sheet: Sheet, row: int, above: slice, statistic: _Statistic) -> bool:
+def _matches(
+    sheet: Sheet, row: int, above: slice, statistic: _Statistic, error: float = 1e-9
+) -> bool:
     found = False
     for at, value in enumerate(sheet.row(row)):
         if isinstance(value, float):
@@ -63,7 +74,7 @@ def _matches(sheet: Sheet, row: int, above: slice, statistic: _Statistic) -> boo
                 return False
             # A spreadsheet adds up the decimals that it does not save.
             slack = _finest_step(column) % 1 * math.sqrt(len(column)) if statistic is np.sum else 0
-            slack += _step(value) % 1 + 1e-9 * (1 + abs(value))
+            slack += _step(value) % 1 + 1e-9 + error * abs(value)
             with np.errstate(all="ignore"):
                 if not abs(statistic(column) - value) <= slack / 2:
                     return False
@@ -78,7 +89,9 @@ def _pairs(sheet: Sheet, row: int, above: slice) -> list[tuple[float, Floats]]:
 
 def _varies(column: Floats) -> bool:
     """As a measurement does, and a factor with a few levels does not."""
-    return len(np.unique(column[:_SAMPLE])) > max(_FEWEST_VALUES, min(_SAMPLE, len(column)) / 2)
+    return len(np.unique(column[:_SAMPLE])) > max(
+        _FEWEST_VALUES, min(_MOST_LEVELS, len(column) / 2)
+    )
 
 
 def _step(value: float) -> float:
