@@ -11,7 +11,11 @@ RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -rf 
 
 USER vitalfew
 WORKDIR /home/vitalfew
-RUN python -m vitalfew.warmup
+# The server is for the default command, which has no Redis beside it.
+RUN python -m vitalfew.warmup \
+    && python -m vitalfew_workers.processes.valkey \
+    && mkdir -p .local/share/vitalfew
+VOLUME /home/vitalfew/.local/share/vitalfew
 
 ENV VITALFEW_HOST=0.0.0.0
 EXPOSE 8000

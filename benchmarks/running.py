@@ -67,6 +67,13 @@ class Running:
         self.process.send_signal(signal.SIGTERM)
         self.process.wait(60)
 
+    def kill(self) -> None:
+        """As a crash of the machine would."""
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
+
     def log(self) -> list[dict[str, Any]]:
         lines = self.log_file.read_bytes().split(b"\n")[:-1]
         return [orjson.loads(line) for line in lines if line.startswith(b"{")]
@@ -94,7 +101,7 @@ class Service(Running):
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = folder / "data"
         settings = {"port": self.port, "data_dir": self.data_dir, "workers": 1} | settings
-        self._ready_path = "/readyz" if settings["workers"] else "/healthz"
+        self.ready_path = "/readyz" if settings["workers"] else "/healthz"
         super().__init__([program, "serve"], folder / "serve.log", environment(**settings))
 
     @property
@@ -115,7 +122,7 @@ class Service(Running):
             if self.process.poll() is not None:
                 raise RuntimeError(self.log_file.read_text())
             with suppress(httpx2.TransportError):
-                return http.get(self._ready_path).is_success
+                return http.get(self.ready_path).is_success
             return False
 
         with self.http() as http:
@@ -136,3 +143,62 @@ def finish(http: httpx2.Client, request: dict[str, Any]) -> dict[str, Any]:
     job: dict[str, Any] = orjson.loads(answer.content)
     assert job["status"] == "succeeded", job
     return job
+
+
+def open_request(
+    port: int, line: str, key: str = "", body: bytes = b"", **headers: object
+) -> socket.socket:
+    """Sends a request and reads nothing, as a caller does who stalls or is about to hang up."""
+    fields = {"Host": "localhost", "Authorization": f"Bearer {key}", "Content-Length": len(body)}
+    fields |= {name.replace("_", "-"): value for name, value in headers.items()}
+    head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    caller = socket.socket()
+    caller.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    caller.settimeout(60)
+    caller.connect(("127.0.0.1", port))
+    caller.sendall(f"{line} HTTP/1.1\r\n{head}\r\n".encode() + body)
+    return caller
+
+
+class SmallDisk:
+    """A file system of its own on a folder, which only commands that `enter` it see. Linux only."""
+
+    def __init__(self, folder: Path, megabytes: int) -> None:
+        folder.mkdir()
+        mount = f'mount -t tmpfs -o size={megabytes}m small "$0" && echo mounted && read line'
+        self._command, self._folder = ["unshare", "-rm", "sh", "-c", mount, str(folder)], folder
+
+    @staticmethod
+    def is_possible() -> bool:
+        probe = "unshare -rm mount -t tmpfs small /tmp"
+        return subprocess.run(probe, shell=True, capture_output=True).returncode == 0
+
+    def __enter__(self) -> Self:
+        self._holder = subprocess.Popen(
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        assert self._holder.stdout is not None
+        assert self._holder.stdout.readline() == b"mounted\n"
+        self.path = Path(f"/proc/{self._holder.pid}/root{self._folder}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._holder.communicate()
+
+    def enter(self, command: Sequence[str]) -> list[str]:
+        return [
+            "nsenter",
+            f"--target={self._holder.pid}",
+            "-U",
+            "-m",
+            "--preserve-credentials",
+            *command,
+        ]
+
+    def fill(self) -> None:
+        with suppress(OSError), (self.path / "filler").open("ab", buffering=0) as filler:
+            while True:
+                filler.write(bytes(1 << 20))
+
+    def free(self) -> None:
+        (self.path / "filler").unlink()

@@ -63,15 +63,29 @@ def trivial_jobs(service: Service, http: httpx2.Client) -> Iterator[Row]:
         "Trivial job, submit to result",
         duration(median_seconds(partial(finish, http, TRIVIAL), 99)),
     )
-    spare = service.child("short worker")
-    spare.suspend()
-    time.sleep(2.5)  # Until its blocking pop has ended, it would still take a ticket.
+    spares = [service.child(f"short worker {number}") for number in (1, 2)]
+    for spare in spares:
+        spare.suspend()
+    time.sleep(1.5)  # Until its blocking pop has ended, each would still take a job.
     start = time.perf_counter()
     for _ in range(199):
         http.post("/v1/jobs", json=TRIVIAL)
     finish(http, TRIVIAL)
     yield "Trivial jobs a second, one worker", f"{200 / (time.perf_counter() - start):.0f}"
-    spare.resume()
+    for spare in spares:
+        spare.resume()
+
+
+def predictions(http: httpx2.Client) -> Iterator[Row]:
+    path = f"/v1/jobs/{finish(http, sams_request(http))['id']}/predict"
+    names = pd.read_csv(DEMO).columns.drop("y")
+    settings = np.random.default_rng(0).uniform(-1, 1, (10_000, len(names)))
+    runs = pd.DataFrame(settings, columns=names)
+    for form in ("list", "records"):
+        body = orjson.dumps({"data": runs.to_dict(form)})
+        seconds = median_seconds(lambda: http.post(path, content=body).raise_for_status().json())  # noqa: B023
+        label = "columns" if form == "list" else form
+        yield f"Prediction of 10,000 rows of {len(names)} factors, as {label}", duration(seconds)
 
 
 def polls_and_streams(service: Service, http: httpx2.Client, folder: Path) -> Iterator[Row]:
@@ -191,8 +205,13 @@ def start_up(folder: Path) -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
-    with TemporaryDirectory() as name, Service(Path(name)) as service, service.http() as http:
+    with (
+        TemporaryDirectory() as name,
+        Service(Path(name), frozen_seconds=600) as service,
+        service.http() as http,
+    ):
         yield from trivial_jobs(service, http)
+        yield from predictions(http)
         yield from polls_and_streams(service, http, Path(name))
         yield from uploads(service, http)
         yield from open_streams(service, http)

@@ -1,4 +1,4 @@
-"""Mixed jobs while processes are killed at random. Every result must equal its undisturbed run."""
+"""Mixed jobs among kills, freezes and a full disk. Each result must equal its undisturbed run."""
 
 import random
 import threading
@@ -15,22 +15,18 @@ import numpy as np
 import psutil
 
 import vitalfew
-from benchmarks.running import Service
+from benchmarks.running import Service, SmallDisk
 from benchmarks.timing import duration, print_table
+from vitalfew import ServiceError
 from vitalfew.client import Client
 from vitalfew.schema.analysis import METHODS
+from vitalfew.schema.jobs import Job
 
 JOBS = 1000
 CALLERS = 6
-VICTIMS = ["busy worker"] * 4 + [
-    "worker 1",
-    "short worker 1",
-    "checker 1",
-    "api",
-    "redis",
-    "pool",
-    "all",
-]
+VICTIMS = ["busy worker"] * 4 + ["worker 1", "short worker 1", "checker 1", "helpers"]
+VICTIMS += ["api", "redis", "pool", "all"]
+FAULTS = ["kill"] * 7 + ["freeze"] * 2 + ["fill"]
 
 
 def make_request(number: int) -> dict[str, Any]:
@@ -45,9 +41,20 @@ def make_request(number: int) -> dict[str, Any]:
     return {"data": data, "response": "y", "method": method, "seed": number}
 
 
+def submit(client: Client, number: int) -> Job:
+    """Until it is acknowledged."""
+    while True:
+        try:
+            return client.submit(**make_request(number), idempotency_key=str(number))
+        except ServiceError as error:
+            if error.status != 507:
+                raise
+            time.sleep(0.2)
+
+
 def check_job(client: Client, number: int) -> Counter[str]:
     request = make_request(number)
-    job, places = client.submit(**request), []
+    job, places = submit(client, number), []
     for event in client.events(job.id):
         if event.type == "models":
             places += [(event.chain, event.step + index) for index in range(len(event.models))]
@@ -60,58 +67,74 @@ def check_job(client: Client, number: int) -> Counter[str]:
     )
 
 
-def kill_at_random(service: Service, stop: threading.Event, kills: Counter[str]) -> None:
-    chooser = random.Random(0)
+def disturb(service: Service, disk: SmallDisk, stop: threading.Event) -> Counter[tuple[str, str]]:
+    chooser, done = random.Random(0), Counter[tuple[str, str]]()
     while not stop.wait(chooser.uniform(0.2, 2)):
-        victim = chooser.choice(VICTIMS)
-        for process in find(service, victim):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-                kills[victim] += victim != "all" or process.pid == service.process.pid
-        if victim == "all":
-            service.process.wait()
+        fault, victim = chooser.choice(FAULTS), chooser.choice(VICTIMS)
+        if fault == "fill":
+            disk.fill()
+            time.sleep(chooser.uniform(0, 1.5))
+            victim = chooser.choice(["redis", "all", "nothing"])
+        if victim == "all" and fault != "freeze":
+            service.kill()
             service.start()
+            done[fault, victim] += 1
+        elif victim == "nothing":
+            done[fault, victim] += 1
+        elif victim != "all" and (process := find(service, victim)):
+            with suppress(psutil.NoSuchProcess):
+                process.suspend() if fault == "freeze" else process.kill()
+                done[fault, victim] += 1
+        if fault == "fill":
+            time.sleep(1)
+            disk.free()
+    return done
 
 
-def find(service: Service, victim: str) -> list[psutil.Process]:
+def find(service: Service, victim: str) -> psutil.Process | None:
     with suppress(psutil.NoSuchProcess):
-        if victim == "all":
-            return service.family()
-        if victim == "horse":
-            horses = [horse for w in service.child("pool").children() for horse in w.children()]
-            return sorted(horses, key=lambda horse: horse.status() != psutil.STATUS_RUNNING)[:1]
+        if victim == "busy worker":
+            workers = service.child("pool").children()
+            return min(workers, key=lambda each: each.status() != "running", default=None)
         # The log may name a process that has ended, and whose id is another's by now.
-        return [child] if (child := service.child(victim)) in service.family() else []
-    return []
+        return child if (child := service.child(victim)) in service.family() else None
+    return None
 
 
 def main() -> None:
-    kills: Counter[str] = Counter()
     stop, start = threading.Event(), time.perf_counter()
-    with (
-        TemporaryDirectory() as folder,
-        Service(Path(folder), workers=2) as service,
-        Client(service.url, patience=120) as client,
-        ThreadPoolExecutor(CALLERS + 1) as threads,
-    ):
-        killer = threads.submit(kill_at_random, service, stop, kills)
-        try:
-            totals = sum(threads.map(partial(check_job, client), range(JOBS)), Counter[str]())
-        finally:
-            stop.set()
-            killer.result()
-        stored = sum(1 for _ in client.jobs())
+    with TemporaryDirectory() as name, SmallDisk(Path(name) / "disk", megabytes=1000) as disk:
+        service = Service(Path(name), workers=2, data_dir=Path(name) / "disk", frozen_seconds=4)
+        service.command, service.ready_path = disk.enter(service.command), "/healthz"
+        with (
+            service,
+            Client(service.url, patience=120) as client,
+            ThreadPoolExecutor(CALLERS + 1) as threads,
+        ):
+            faults = threads.submit(disturb, service, disk, stop)
+            try:
+                totals = sum(threads.map(partial(check_job, client), range(JOBS)), Counter[str]())
+            finally:
+                stop.set()
+                done = faults.result()
+            stored = sum(1 for _ in client.jobs())
+
+    def victims(fault: str) -> str:
+        return ", ".join(f"{who}: {n}" for (what, who), n in sorted(done.items()) if what == fault)
+
     rows = [
-        ("Jobs submitted", JOBS),
+        ("Jobs acknowledged", JOBS),
         ("Jobs in the store", stored),
         ("Succeeded", totals["succeeded"]),
         ("Result equals the undisturbed run", totals["equal"]),
         ("Stream holds each (chain, step) once", totals["whole"]),
-        ("Kills", ", ".join(f"{victim}: {count}" for victim, count in sorted(kills.items()))),
+        ("`kill -9`", victims("kill")),
+        ("Frozen, and left so", victims("freeze")),
+        ("Full disks, by what was killed on them", victims("fill")),
         ("Work handed to another worker", totals["restarts"]),
         ("Time", duration(time.perf_counter() - start)),
     ]
-    print_table("Soak with random `kill -9`", ["", "Count"], rows)
+    print_table("Soak", ["", "Count"], rows)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from vitalfew.schema.evaluation import EvaluateSpec
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.schema.search import SamsSpec
 from vitalfew.tables.load import Data, load_table
+from vitalfew.tables.stacking import as_sources, stack_tables
 from vitalfew.tables.table import Table
 from vitalfew.threads import single_threaded_blas
 
@@ -43,7 +44,7 @@ def _suitable_method(sample: Sample) -> MethodSpec:
 
 
 def analyze(
-    data: Data,
+    data: Data | Sequence[Data],
     response: str | Sequence[str],
     method: str | Mapping[str, Any] | MethodSpec | None = None,
     *,
@@ -61,7 +62,8 @@ def analyze(
     """Finds the variables that matter, in this process. The service gives the same result.
 
     Args:
-        data: A path, a mapping of columns, a list of records or a data frame.
+        data: A path, a mapping of columns, a list of records or a data frame. A list of these is
+            stacked by column name.
         response: The column to explain. A list gives a result for each, in `responses`.
         method: A name such as "sams" or "fdr", a mapping of the name and settings, or a spec such
             as `SamsSpec`. Default: `sams` for a designed experiment, and `fdr` otherwise.
@@ -101,7 +103,7 @@ def analyze(
         "scale": scale,
     }
     analysis = parse(Analysis, fields)
-    table = load_table(data, limits)
+    table = stack_tables([load_table(each, limits) for each in as_sources(data)], limits)
     held_out = None if validation is None else load_table(validation, limits)
     with single_threaded_blas():
         result: AnyResult = plan_analysis(table, analysis, held_out, limits).run(reporter)

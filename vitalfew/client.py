@@ -14,19 +14,31 @@ import orjson
 from pydantic import TypeAdapter
 
 from vitalfew.errors import InputError, JobFailed
+from vitalfew.model.new_runs import load_runs
 from vitalfew.schema.analysis import Analysis, AnyResult, parse, parse_result
 from vitalfew.schema.base import MethodSpec
 from vitalfew.schema.events import Event
-from vitalfew.schema.jobs import Dataset, DatasetSummary, Job, JobSummary, Page, metadata_json
+from vitalfew.schema.jobs import (
+    Dataset,
+    DatasetSummary,
+    Job,
+    JobSummary,
+    Page,
+    Status,
+    metadata_json,
+)
+from vitalfew.schema.model import Prediction
 from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.load import Data, columns_json, file_bytes, load_table
 from vitalfew.tables.spelling import looks_numeric
+from vitalfew.tables.stacking import as_sources
 from vitalfew.tables.table import Table
 from vitalfew.transport import Transport, once, whole_lines
 
 Item = TypeVar("Item")
 JobId = str | JobSummary
 DatasetId = str | DatasetSummary
+Source = Data | DatasetSummary
 
 _LONG_POLL_SECONDS = 30
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
@@ -58,7 +70,7 @@ class Client:
 
     def analyze(
         self,
-        data: Data | Dataset,
+        data: Source | Sequence[Source],
         response: str | Sequence[str],
         method: str | Mapping[str, Any] | MethodSpec | None = None,
         **fields: Any,
@@ -83,11 +95,11 @@ class Client:
 
     def submit(
         self,
-        data: Data | Dataset,
+        data: Source | Sequence[Source],
         response: str | Sequence[str],
         method: str | Mapping[str, Any] | MethodSpec | None = None,
         *,
-        validation: Data | Dataset | None = None,
+        validation: Source | None = None,
         metadata: Mapping[str, Any] | None = None,
         idempotency_key: str | None = None,
         wait: float = 0,
@@ -96,14 +108,20 @@ class Client:
         """Queues a job. `fields` are the other arguments of `vitalfew.analyze`, such as `seed`.
 
         A path is uploaded as a data set, columns and frames travel with the job, and a `Dataset`
-        is used where it is.
+        is used where it is. A list of these is stacked by column name, each as a data set.
         """
         analysis = parse(Analysis, {"response": response, "method": method, **fields})
         request = analysis.model_dump(mode="json", exclude_none=True)
         metadata = dict(metadata) if isinstance(metadata, Mapping) else metadata
         request["metadata"] = orjson.Fragment(metadata_json(metadata or {}))
         headers = once(idempotency_key) | {"Prefer": f"wait={wait}"}
-        request |= self._source(data, "", idempotency_key)
+        if len(sources := as_sources(data)) == 1:
+            request |= self._source(sources[0], "", idempotency_key)
+        else:
+            request["dataset"] = [
+                self._dataset_id(source, idempotency_key and f"{number}_{idempotency_key}")
+                for number, source in enumerate(sources)
+            ]
         if validation is not None:
             request |= self._source(validation, "validation_", idempotency_key)
         body = orjson.dumps(request)
@@ -144,6 +162,13 @@ class Client:
     def result(self, job_id: JobId) -> AnyResult:
         return parse_result(self._transport.send("GET", _job_path(job_id, "/result")).content)
 
+    def predict(self, job_id: JobId, data: Data, response: str | None = None) -> Prediction:
+        """`result.predict` on the service, without fetching the result."""
+        runs = orjson.Fragment(columns_json(load_runs(data)))
+        body = orjson.dumps({"data": runs, "response": response})
+        answer = self._transport.send("POST", _job_path(job_id, "/predict"), content=body)
+        return Prediction.model_validate_json(answer.content)
+
     def plot(
         self,
         job_id: JobId,
@@ -163,8 +188,12 @@ class Client:
             self._transport.send("POST", _job_path(job_id, "/cancel")).content
         )
 
-    def jobs(self) -> Iterator[JobSummary]:
-        return self._pages("/jobs", Page[JobSummary])
+    def jobs(
+        self, status: Status | None = None, dataset: DatasetId | None = None
+    ) -> Iterator[JobSummary]:
+        """Newest first: all, or those with this status, or those that use this data set."""
+        dataset_id = dataset.id if isinstance(dataset, DatasetSummary) else dataset
+        return self._pages("/jobs", Page[JobSummary], status=status, dataset=dataset_id)
 
     def delete_job(self, job_id: JobId) -> None:
         self._transport.send("DELETE", _job_path(job_id))
@@ -180,19 +209,25 @@ class Client:
     def delete_dataset(self, dataset_id: DatasetId) -> None:
         self._transport.send("DELETE", _dataset_path(dataset_id))
 
-    def _source(self, data: Data | Dataset, prefix: str, key: str | None) -> dict[str, object]:
-        if isinstance(data, DatasetSummary):
-            return {f"{prefix}dataset": data.id}
-        if not isinstance(data, str | os.PathLike):
+    def _source(self, data: Source, prefix: str, key: str | None) -> dict[str, object]:
+        if not isinstance(data, DatasetSummary | str | os.PathLike):
             data = load_table(data)
             if not _labels_like_numbers(data):
                 return {f"{prefix}data": orjson.Fragment(columns_json(data))}
-        return {f"{prefix}dataset": self.upload(data, idempotency_key=key and prefix + key).id}
+        return {f"{prefix}dataset": self._dataset_id(data, key and prefix + key)}
 
-    def _pages(self, path: str, page_type: type[Page[Item]]) -> Iterator[Item]:
+    def _dataset_id(self, data: Source, key: str | None) -> str:
+        return (
+            data if isinstance(data, DatasetSummary) else self.upload(data, idempotency_key=key)
+        ).id
+
+    def _pages(
+        self, path: str, page_type: type[Page[Item]], **filters: str | None
+    ) -> Iterator[Item]:
         after: str | None = ""
+        given = {name: value for name, value in filters.items() if value is not None}
         while after is not None:
-            answer = self._transport.send("GET", path, params={"after": after})
+            answer = self._transport.send("GET", path, params=given | {"after": after})
             page = page_type.model_validate_json(answer.content)
             yield from page.items
             after = page.next

@@ -6,11 +6,13 @@ import time
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import orjson
 
 from vitalfew.errors import InputError, ServiceError
+from vitalfew.hosts import is_loopback
 
 _TRY_AGAIN = (429, 502, 503, 504)
 _SILENCE_SECONDS = 660
@@ -24,7 +26,10 @@ class Transport:
             raise InputError("The service's URL must start with http:// or https://.")
         api_key = api_key and _header_text(api_key, "api_key")
         self._patience = patience
+        local = is_loopback(urlsplit(url).hostname or "")
         self._http = httpx2.Client(
+            # With a transport of its own, httpx takes no proxy from the environment.
+            transport=httpx2.HTTPTransport() if local else None,
             base_url=url.rstrip("/") + "/v1",
             headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
             timeout=httpx2.Timeout(_SILENCE_SECONDS, connect=5),

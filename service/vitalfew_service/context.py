@@ -36,6 +36,12 @@ PREFER: dict[str, Any] = {
 }
 
 
+def json_body(schema: str) -> dict[str, Any]:
+    """The OpenAPI entry of a body that a helper parses."""
+    reference = {"$ref": f"#/components/schemas/{schema}"}
+    return {"required": True, "content": {"application/json": {"schema": reference}}}
+
+
 class QuerySpec(Spec):
     # FastAPI hides a false warning of pydantic's only while it sets up a route, so build then.
     model_config = ConfigDict(defer_build=False)
@@ -101,6 +107,7 @@ class Context:
                 async with asyncio.timeout(pause) as timeout:
                     async for piece in self.request.stream():
                         check_body_size(spool.size + len(piece), self.settings)
+                        spool.check_room()
                         spool.write(piece)
                         timeout.reschedule(asyncio.get_running_loop().time() + pause)
             except TimeoutError:

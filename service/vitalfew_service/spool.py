@@ -34,13 +34,15 @@ class Spool:
         with suppress(OSError):  # What a full disk refused is still in its buffer.
             self._file.close()
 
-    def write(self, piece: bytes) -> None:
-        held, most = self._transit.held, self._transit.max_bytes
-        if held[self._tenant] - self.size > most:
+    def check_room(self) -> None:
+        if self._transit.held[self._tenant] - self.size > (most := self._transit.max_bytes):
             raise TooBusy(
                 f"Your other requests have over {most:,} bytes on their way, the most that "
                 "VITALFEW_MAX_TRANSIT_BYTES allows. Wait for them."
             )
+
+    def write(self, piece: bytes) -> None:
+        held = self._transit.held
         self.size += len(piece)
         held[self._tenant] += len(piece)
         try:

@@ -172,10 +172,7 @@ def test_callers_get_503_while_redis_is_away(service, http, running_job):
 def test_everything_survives_killing_every_process(service, http, running_job):
     finished, dataset = run(http, request()), upload(http)
     stream = events(http, finished["id"])
-    for process in service.family():
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    service.process.wait()
+    service.kill()
     service.start()
     assert_ends_undisturbed(service, running_job)
     assert events(http, finished["id"]) == stream

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
 from vitalfew.errors import InputError
 from vitalfew.schema.analysis import Analysis, AnyResult
-from vitalfew.schema.base import OneOrMore, Report
+from vitalfew.schema.base import OneOrMore, Report, Spec
 from vitalfew.schema.tables import ColumnInfo
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -55,9 +55,31 @@ class JobRequest(Analysis):
         if self.validation_dataset is not None and self.validation_data is not None:
             raise ValueError("give 'validation_dataset' or 'validation_data', not both")
         for field in ("data", "validation_data"):
-            if not isinstance(getattr(self, field), dict | list | None):
-                raise ValueError(f"'{field}' must be an object of columns or a list of records")
+            if (data := getattr(self, field)) is not None:
+                _check_is_table(field, data)
         return self
+
+
+class PredictRequest(Spec):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"data": {"A": [0.5, 1], "B": [1, 1], "C": [0, -1]}}]}
+    )
+
+    data: SkipValidation[dict[str, list[Cell] | Cell] | list[dict[str, Cell]]]
+    """The new runs, as columns or records. It needs the columns that the selected terms use."""
+    response: str | None = None
+    """Which of the job's responses. Default: the first."""
+
+    @model_validator(mode="after")
+    def _is_table(self) -> Self:
+        _check_is_table("data", self.data)
+        return self
+
+
+def _check_is_table(field: str, data: object) -> None:
+    """Above all not text, which the library would take for a path."""
+    if not isinstance(data, dict | list):
+        raise ValueError(f"'{field}' must be an object of columns or a list of records")
 
 
 def metadata_json(metadata: object) -> bytes:

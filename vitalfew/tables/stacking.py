@@ -1,6 +1,6 @@
 """Several tables as one: the rows of each under those before it, matched by column name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from vitalfew.arrays import Floats
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import DEFAULT_LIMITS, Limits
+from vitalfew.schema.jobs import DatasetSummary
 from vitalfew.tables.bounds import check_shape
 from vitalfew.tables.levels import natural_order
 from vitalfew.tables.spelling import number_label, plain_number
@@ -23,12 +24,12 @@ def as_sources(data: Any) -> list[Any]:
 
 
 def _is_table(item: Any) -> bool:
-    if isinstance(item, dict):  # Columns, and not one record.
+    if isinstance(item, Mapping):  # Columns, and not one record.
         return bool(item) and all(map(_is_column, item.values()))
     if isinstance(item, list):
-        return bool(item) and isinstance(item[0], dict)
+        return bool(item) and isinstance(item[0], Mapping)
     is_frame = len(getattr(item, "shape", ())) == 2
-    return is_frame or isinstance(item, Table | str | PathLike) or hasattr(item, "n_columns")
+    return is_frame or isinstance(item, Table | str | PathLike | DatasetSummary)
 
 
 def _is_column(value: object) -> bool:

@@ -15,6 +15,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _redis_url = click.option(
     "--redis-url", metavar="URL", help="Such as redis://:PASSWORD@HOST:6379/0."
 )
+_url = click.option("--url", envvar="VITALFEW_URL", help="Use this service, with VITALFEW_API_KEY.")
 _workers = click.option("--workers", type=int, help="Jobs at a time.  [default: one per core]")
 
 
@@ -74,7 +75,7 @@ def worker(**options: object) -> None:
 
 
 @main.command(context_settings={"ignore_unknown_options": True})
-@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="FILE [--SETTING VALUE]...")
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="FILE... [--SETTING VALUE]...")
 @click.option(
     "--response",
     required=True,
@@ -96,13 +97,13 @@ def worker(**options: object) -> None:
 @click.option("--weights", metavar="COLUMN", help="Each row's relative precision.")
 @click.option("--scale", default="auto", help="identity, log, sqrt, reciprocal or logit.")
 @click.option("--validation", type=_FILE, help="Validation data for evaluate.")
-@click.option("--url", envvar="VITALFEW_URL", help="Run on this service, with VITALFEW_API_KEY.")
+@_url
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
 @click.option(
     "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML report."
 )
 def analyze(**options: Any) -> None:
-    """Run one analysis on a table file, here or on a service.
+    """Run one analysis, here or on a service. Several files are stacked by column name.
 
     Every setting of the method and of the file reader is also an option, with a JSON or plain
     value: --max-size 4, --heredity strong, --alpha 0.1, --decimal comma, --header false.
@@ -115,3 +116,20 @@ def analyze(**options: Any) -> None:
 
     run_analyze(**options)
     gc.freeze()  # Nor need they be collected on the way out.
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@click.argument("result")
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="FILE... [--OPTION VALUE]...")
+@click.option("--response", metavar="COLUMN", help="Which of several.  [default: the first]")
+@_url
+@click.option("--json", "as_json", is_flag=True, help="Print four lists as JSON, and not CSV.")
+def predict(**options: Any) -> None:
+    """Predict the runs in a table file, with a 95% interval for each.
+
+    RESULT is a file that `vitalfew analyze --json` wrote, or with --url the id of a job. The
+    options of the file reader and the exit codes are those of `vitalfew analyze`.
+    """
+    from vitalfew_service.cli.predict import run_predict
+
+    run_predict(**options)

@@ -1,6 +1,8 @@
 """`vitalfew analyze`: one analysis, in this process or on a service."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,14 @@ from vitalfew.schema.analysis import AnyResult
 from vitalfew.schema.tables import ReadOptions
 from vitalfew_service.cli.arguments import read_arguments, split_names
 from vitalfew_service.cli.terminal import ShowProgress, print_result, progress_bar
+
+
+@dataclass(frozen=True)
+class _Request:
+    files: list[Path]
+    validation: Path | None
+    reading: ReadOptions
+    fields: dict[str, Any]
 
 
 def run_analyze(
@@ -27,25 +37,25 @@ def run_analyze(
     report: Path | None,
     **roles: Sequence[str],
 ) -> None:
-    file, reading, settings = read_arguments(words, method)
-    if not file.exists() or file.is_dir():
-        raise InputError(f"There is no file {file}.")
+    files, reading, settings = read_arguments(words, method)
+    if any(first.samefile(second) for first, second in combinations(files, 2)):
+        raise InputError("A file is named twice, which would count its runs twice.")
     if report and not report.parent.is_dir():
         raise InputError(f"There is no folder {report.parent} for the report.")
     request = {role: split_names(names) for role, names in roles.items() if names}
     responses = list(response) if response[1:] else response[0]
     fields = {"response": responses, "method": settings, "seed": seed, **request}
     fields |= {"weights": weights, "scale": scale}
-    files = {"data": file} | ({"validation": validation} if validation else {})
-    if validation and reading.last_row:
-        raise InputError("--last-row would cut the validation data too: trim the file instead.")
-    if report and report.exists() and any(map(report.samefile, files.values())):
+    held_out = [validation] if validation else []
+    if reading.last_row and (validation or files[1:]):
+        raise InputError("--last-row would cut every file at that row: trim the one file instead.")
+    if report and report.exists() and any(map(report.samefile, files + held_out)):
         raise InputError(f"The report would overwrite the data in {report}. Name another file.")
     with progress_bar() as show:
         if url:
-            result = _on_service(url, files, reading, fields, show)
+            result = _on_service(url, _Request(files, validation, reading, fields), show)
         else:
-            result = _in_process(files, reading, fields, show)
+            result = _in_process(_Request(files, validation, reading, fields), show)
     if as_json:
         click.echo(result.model_dump_json().encode())
     else:
@@ -54,9 +64,7 @@ def run_analyze(
         _write_report(result, report)
 
 
-def _in_process(
-    files: dict[str, Path], reading: ReadOptions, fields: dict[str, Any], show: ShowProgress
-) -> AnyResult:
+def _in_process(request: _Request, show: ShowProgress) -> AnyResult:
     from vitalfew.analysis import analyze
     from vitalfew.compiled import FIRST_RUN_NOTICE, on_first_compile
     from vitalfew.plan import Reporter
@@ -66,26 +74,22 @@ def _in_process(
         def progress(self, fraction: float) -> None:
             show(fraction)
 
-    tables = {part: load_table(file, options=reading) for part, file in files.items()}
+    tables = [load_table(file, options=request.reading) for file in request.files]
+    held_out = (
+        load_table(request.validation, options=request.reading) if request.validation else None
+    )
     with on_first_compile(lambda: click.echo(FIRST_RUN_NOTICE, err=True)):
-        return analyze(
-            tables["data"], validation=tables.get("validation"), **fields, reporter=BarReporter()
-        )
+        return analyze(tables, validation=held_out, **request.fields, reporter=BarReporter())
 
 
-def _on_service(
-    url: str,
-    files: dict[str, Path],
-    reading: ReadOptions,
-    fields: dict[str, Any],
-    show: ShowProgress,
-) -> AnyResult:
+def _on_service(url: str, request: _Request, show: ShowProgress) -> AnyResult:
     from vitalfew.client import Client, result_of
 
-    options = reading.model_dump(exclude_unset=True)
+    options = request.reading.model_dump(exclude_unset=True)
     with Client(url, patience=10) as client:
-        datasets = {part: client.upload(file, **options) for part, file in files.items()}
-        job = client.submit(datasets["data"], validation=datasets.get("validation"), **fields)
+        datasets = [client.upload(file, **options) for file in request.files]
+        held_out = client.upload(request.validation, **options) if request.validation else None
+        job = client.submit(datasets, validation=held_out, **request.fields)
         try:
             while not job.finished:
                 show(job.progress)
@@ -93,7 +97,9 @@ def _on_service(
         except KeyboardInterrupt:
             client.cancel(job.id)
             raise
-    return result_of(job)
+    result = result_of(job)
+    click.echo(f"The service keeps this as job {job.id}.", err=True)
+    return result
 
 
 def _write_report(result: AnyResult, report: Path) -> None:

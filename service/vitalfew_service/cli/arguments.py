@@ -1,4 +1,4 @@
-"""Reads the free-form part of `vitalfew analyze`: the file, and any setting as an option."""
+"""Reads the free-form part of `vitalfew analyze`: the files, and any setting as an option."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,8 +15,8 @@ _LIST_OPTIONS, _TEXT_OPTIONS = ("text", "missing"), ("sheet", "encoding")
 
 def read_arguments(
     words: Sequence[str], method: str | None
-) -> tuple[Path, ReadOptions, dict[str, Any] | None]:
-    """The file, how to read it, and the method with its settings."""
+) -> tuple[list[Path], ReadOptions, dict[str, Any] | None]:
+    """The files, how to read them, and the method with its settings."""
     files: list[str] = []
     reading: dict[str, Any] = {}
     settings = _value(method) if method and method.lstrip().startswith("{") else {"name": method}
@@ -35,11 +35,14 @@ def read_arguments(
             reading[name] = text if name in _TEXT_OPTIONS else _value(text)
         else:
             settings[name] = _value(text)
-    if len(files) != 1:
-        raise InputError(f"Name one file to analyze. Found: {listed(files) or 'none'}.")
+    if not files:
+        raise InputError("Name a table file. Found: none.")
     if method is None and (given := list(settings)[1:]):
         raise InputError(f"{listed(given)} is no option, unless of a method: give --method too.")
-    return Path(files[0]), parse(ReadOptions, reading), None if method is None else settings
+    for file in files:
+        if not Path(file).exists() or Path(file).is_dir():
+            raise InputError(f"There is no file {file}.")
+    return list(map(Path, files)), parse(ReadOptions, reading), None if method is None else settings
 
 
 def split_names(options: Iterable[str]) -> list[str]:

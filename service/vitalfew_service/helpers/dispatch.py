@@ -31,6 +31,7 @@ class Helpers:
     async def run(self, task: Task, body: Spool | None, answer: Spool) -> None:
         """Raises what the work raised. If canceled, it stops the work."""
         async with self._turns.take(task.tenant):
+            (body or answer).check_room()  # Not later, when the work may have stored something.
             line, start = self._free.pop(), time.monotonic()
             place = 0  # A helper that is being replaced goes to the back, and a warm one in front.
             try:

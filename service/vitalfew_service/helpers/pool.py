@@ -51,7 +51,8 @@ def run_helpers(settings: Settings, lines: Lines) -> None:
         gc.freeze()
         for number, line in enumerate(lines.quick, 1):
             supervisor.add(f"checker {number}", partial(_check, settings, line))
-        import_module("vitalfew.report.page")  # Submissions need not wait for matplotlib.
+        for module in ("vitalfew.report.page", "vitalfew.model.prediction"):
+            import_module(module)  # Only now, so that submissions need not wait for matplotlib.
         gc.freeze()
         for number, line in enumerate(lines.heavy, 1):
             supervisor.add(f"helper {number}", partial(_serve, settings, line))

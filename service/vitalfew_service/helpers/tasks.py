@@ -1,17 +1,22 @@
 """The work that helpers do. Each piece takes a `Call`, and gives the body of the answer."""
 
 import math
+from pkgutil import resolve_name
 from typing import Literal
 
+import orjson
 from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import File
 
-from vitalfew.errors import InputError
+from vitalfew.errors import InputError, LimitError
+from vitalfew.model.new_runs import load_runs
 from vitalfew.report.export import result_csv
-from vitalfew.schema.analysis import AnyResult, parse_result
+from vitalfew.schema.analysis import METHODS, AnyResult, parse, parse_result
+from vitalfew.schema.jobs import PredictRequest
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables.load import columns_json, read_table
+from vitalfew.tables.bounds import check_shape
+from vitalfew.tables.load import columns_json, parse_json, read_table
 from vitalfew_service.helpers.protocol import Call
 from vitalfew_workers.jobs.lifecycle import fetch_result
 from vitalfew_workers.jobs.submission import submit
@@ -85,3 +90,28 @@ def job_report(call: Call, *, job_id: str) -> bytes:
     from vitalfew.report.page import render_report
 
     return render_report(_result(call, job_id)).encode()
+
+
+def predict(call: Call, *, job_id: str) -> bytes:
+    result, limits, most = (
+        _result(call, job_id),
+        call.settings.limits,
+        call.settings.max_predict_rows,
+    )
+    request = parse(PredictRequest, parse_json(call.body, limits))
+    lists = request.data.values() if isinstance(request.data, dict) else [request.data]
+    n_rows = max((len(each) for each in lists if isinstance(each, list)), default=1)
+    if n_rows > most:
+        raise LimitError(
+            f"There are {n_rows:,} rows to predict, and the limit is {most:,} a request. Send them "
+            "in parts, or raise VITALFEW_MAX_PREDICT_ROWS."
+        )
+    runs = load_runs(request.data)
+    check_shape(runs.n_rows, len(runs.names), limits)
+    return orjson.dumps(dict(result.predict(runs, request.response)))
+
+
+def plot_kinds(_: Call | None = None) -> bytes:
+    """Of each method, as JSON."""
+    plots = {name: resolve_name(spec.method.plots) for name, spec in METHODS.items()}
+    return orjson.dumps({name: [plot.kind for plot in own] for name, own in plots.items()})

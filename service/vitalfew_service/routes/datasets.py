@@ -22,13 +22,12 @@ _UPLOAD_BODY = {
     "required": True,
     "description": "CSV or other text, JSON, xlsx, xls, ods or Parquet, plain or gzipped.",
     "content": {
-        "multipart/form-data": {
-            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
-        },
-        "text/csv": {"schema": {"type": "string"}, "example": "A,y\n-1,9.1\n1,10.9\n-1,5\n1,15\n"},
         "application/json": {
             "schema": {"type": "object", "additionalProperties": {"type": "array", "items": {}}},
             "example": EXAMPLE_DATA,
+        },
+        "multipart/form-data": {
+            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
         },
         "application/octet-stream": {"schema": _FILE},
     },

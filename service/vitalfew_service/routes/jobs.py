@@ -10,7 +10,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from vitalfew.errors import InputError, LimitError
 from vitalfew.schema.jobs import Job, JobSummary, Page, Status
-from vitalfew_service.context import PREFER, Body, Caller, Context, IdempotencyKey, PageOptions
+from vitalfew_service.context import (
+    PREFER,
+    Body,
+    Caller,
+    Context,
+    IdempotencyKey,
+    PageOptions,
+    json_body,
+)
 from vitalfew_service.headers import wait_seconds
 from vitalfew_service.helpers import tasks
 from vitalfew_service.helpers.dispatch import HelperLost
@@ -28,10 +36,6 @@ _SMALL_BODY_BYTES = 1 << 20
 _CHECK_BYTES = 96 << 20
 """The memory for a small body. Like the time, it grows with the size of a larger one."""
 _FLAG = TypeAdapter(bool)
-_JOB_BODY = {
-    "required": True,
-    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/JobRequest"}}},
-}
 _WITH_RESULT: dict[str, Any] = {
     "name": "result",
     "in": "query",
@@ -99,7 +103,7 @@ async def _answer(
         201: {"model": Job, "description": "The job ended within the time of `Prefer: wait`."},
         **documented(404, *BODY_ERRORS),
     },
-    openapi_extra={"requestBody": _JOB_BODY, "parameters": [PREFER]},
+    openapi_extra={"requestBody": json_body("JobRequest"), "parameters": [PREFER]},
 )
 async def submit_job(caller: Caller, idempotency_key: IdempotencyKey = None) -> Response:
     """Checks the request against its data, and queues it if it can work."""

@@ -7,19 +7,29 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from vitalfew.schema.analysis import AnyResult
-from vitalfew_service.context import Caller
+from vitalfew.schema.model import Prediction
+from vitalfew_service.context import Caller, json_body
 from vitalfew_service.headers import VARY, prefers
 from vitalfew_service.helpers import tasks
 from vitalfew_service.pieces import sized, spooled
-from vitalfew_service.problems import documented
+from vitalfew_service.problems import BODY_ERRORS, documented
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["results"], responses=documented(404, 409))
 
 _IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+# Generators know no image type, and would drop the answer.
+_IMAGES = {
+    media_type: {"schema": {"type": "string", "format": "binary"}}
+    for media_type in (*_IMAGE_TYPES.values(), "application/octet-stream")
+}
 _INERT = {"Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"}
 
 
-@router.get("/result", response_model=AnyResult, responses={200: {"content": {"text/csv": {}}}})
+@router.get(
+    "/result",
+    response_model=AnyResult,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+)
 async def get_result(
     caller: Caller, id: str, format: Literal["json", "csv"] | None = None
 ) -> Response:
@@ -34,18 +44,28 @@ async def get_result(
     return sized(caller.reader.result(job), job.result_bytes, "application/json", headers=VARY)
 
 
+@router.post(
+    "/predict",
+    response_model=Prediction,
+    responses=documented(*BODY_ERRORS),
+    openapi_extra={"requestBody": json_body("PredictRequest")},
+)
+async def predict(caller: Caller, id: str) -> Response:
+    """The response in new runs, with a 95% interval for each. By default, up to 100,000 rows."""
+    async with caller.body() as body:
+        prediction = await caller.in_helper(partial(tasks.predict, job_id=id), body)
+    return spooled(prediction, "application/json")
+
+
 @router.get(
     "/plots/{kind}.{format}",
     response_class=Response,
-    responses={200: {"content": {media_type: {} for media_type in _IMAGE_TYPES.values()}}},
+    responses={200: {"content": _IMAGES}},
 )
 async def get_plot(
     caller: Caller, id: str, kind: str, format: Literal["svg", "png"], response: str | None = None
 ) -> Response:
-    """One picture, such as `raster`, `clustered_raster`, `link`, `p_values` or `residuals`.
-
-    Asking for a kind that the job's method does not have gives the list of those it has.
-    """
+    """One picture of the result. `response` picks one of several; by default, the first."""
     draw = partial(tasks.job_plot, job_id=id, kind=kind, format=format, response=response)
     return spooled(await caller.in_helper(draw), _IMAGE_TYPES[format], headers=_INERT)
 

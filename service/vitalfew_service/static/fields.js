@@ -7,6 +7,10 @@ import { readList, readNumber } from "./typed.js";
 
 export const openapi = await json("openapi.json");
 export const schemas = openapi.components.schemas;
+// The document says `x-default`, since generators take a field with a `default` for required.
+for (const { properties = {} } of Object.values(schemas)) {
+  for (const property of Object.values(properties)) property.default = property["x-default"] ?? property.const;
+}
 
 export const resolved = (schema) => (schema.$ref ? schemas[schema.$ref.split("/").pop()] : schema);
 

@@ -66,7 +66,7 @@ class JobChange:
     def revoke_attempt(self, part: PartState) -> None:
         if part.attempt:
             self.writes.hdel(keys.ATTEMPTS, part.attempt).unlink(keys.lease(part.attempt))
-            withdraw(self.transaction, self.job, part.attempt, started=part.claimed)
+            withdraw(self.transaction, self.job, part.attempt)
         part.attempt, part.claimed = None, False
 
     def fail(self, status: HTTPStatus, detail: str) -> None:

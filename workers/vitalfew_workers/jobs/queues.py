@@ -64,11 +64,9 @@ def enqueue(transaction: Transaction, job: JobRecord, attempt_id: str, at_front:
     )
 
 
-def withdraw(transaction: Transaction, job: JobRecord, attempt_id: str, *, started: bool) -> None:
-    if started:  # Its worker removes it, if it lives.
-        transaction.writes.expire(Job.key_for(attempt_id), _LINGER_SECONDS)
-        return
+def withdraw(transaction: Transaction, job: JobRecord, attempt_id: str) -> None:
     for lane in LANES:
         queue = named_queue(transaction.store, queue_name(lane, job.tenant))
         queue.remove(attempt_id, pipeline=transaction.writes)
-    transaction.writes.unlink(Job.key_for(attempt_id))
+    # A worker that has just taken it still needs it, to see it off.
+    transaction.writes.expire(Job.key_for(attempt_id), _LINGER_SECONDS)
