@@ -42,7 +42,7 @@ class BulkReader:
             for at, cells in enumerate(seen)
             if at in grid.label_columns
             or not any(cells)  # as a column of remarks starts
-            or not all(plain(cell.strip()) or cell in MISSING for cell in cells)
+            or not all(plain(cell.strip()) or cell in MISSING for cell in {*cells})
         ]
 
     def parse(self, lines: memoryview) -> Block | None:
@@ -122,6 +122,11 @@ class BulkReader:
             return filled
         blanks = f' \t"\xa0{self.delimiter}'
         return np.array([bool(line.decode().strip(blanks)) for line in bytes(lines).splitlines()])
+
+
+def release_memory() -> None:
+    """pyarrow would keep what it has freed, which is more than the table takes."""
+    pa.default_memory_pool().release_unused()
 
 
 def _matrix(batch: Any) -> Floats | None:

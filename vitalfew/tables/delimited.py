@@ -27,7 +27,7 @@ SMALLEST_BLOCK = 1 << 16
 """Below this, the `csv` module is done before pyarrow is imported."""
 
 _LARGEST_BLOCK = 1 << 25
-_BYTES_PER_COLUMN = 8000
+_BYTES_PER_COLUMN = 16_000
 """A wide table needs larger blocks, since pyarrow sets up each column anew for each."""
 _HEAD_BYTES = 1 << 17
 _ALIGNED_BYTES = 1 << 14
@@ -57,23 +57,25 @@ def read_delimited(content: bytes, limits: Limits, options: ReadOptions) -> Tabl
     text.check_size(grid.width, head[-1][0])
     if data := head[grid.layout.first_data :]:
         text.position, text.line, _ = data[0]
-    if data and text.end - text.position > SMALLEST_BLOCK:
-        from vitalfew.tables.bulk import BulkReader
+    if not data or text.end - text.position <= SMALLEST_BLOCK:
+        text.add_rows(grid, text.end)
+        return grid.table()
+    from vitalfew.tables.bulk import BulkReader, release_memory
 
-        bulk = BulkReader(grid, text.delimiter, [row for *_, row in data[:4]])
-        size = min(max(BLOCK_BYTES, _BYTES_PER_COLUMN * grid.width), _LARGEST_BLOCK)
-        n_blocks = thread_count() * math.ceil(text.end / size / thread_count())
+    bulk = BulkReader(grid, text.delimiter, [row for *_, row in data[:4]])
+    size = min(max(BLOCK_BYTES, _BYTES_PER_COLUMN * grid.width), _LARGEST_BLOCK)
+    n_blocks = thread_count() * math.ceil(text.end / size / thread_count())
+    try:
         _read_blocks(text, bulk, text.end, max(SMALLEST_BLOCK, text.end // n_blocks))
-    for _, line, row in text.records():
-        grid.add_row(line, row)
-    return grid.table()
+        return grid.table()
+    finally:
+        release_memory()
 
 
 def _read_blocks(text: "_Text", bulk: "BulkReader", stop: int, size: int) -> None:
     """A block that is declined is tried in parts, so that one odd line slows only those near it."""
     if size < max(SMALLEST_BLOCK, 4 * bulk.grid.width):
-        for _, line, row in text.records(stop):
-            bulk.grid.add_row(line, row)
+        text.add_rows(bulk.grid, stop)
         return
     cuts = [text.position]
     while cuts[-1] < stop:
@@ -132,6 +134,10 @@ class _Text:
                 )
             if not is_blank(row):
                 yield start, line, row
+
+    def add_rows(self, grid: Grid, stop: int) -> None:
+        for _, line, row in self.records(stop):
+            grid.add_row(line, row)
 
     def head(self) -> list[_Record]:
         """The first records, fewer if they are long. Comments do not count, up to a point."""

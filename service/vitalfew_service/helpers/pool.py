@@ -51,7 +51,9 @@ def run_helpers(settings: Settings, lines: Lines) -> None:
         gc.freeze()
         for number, line in enumerate(lines.quick, 1):
             supervisor.add(f"checker {number}", partial(_check, settings, line))
-        for module in ("vitalfew.report.page", "vitalfew.model.prediction"):
+        # By default pyarrow maps a gigabyte at once, which would count against the cap on memory.
+        os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "32MiB")
+        for module in ("vitalfew.report.page", "vitalfew.model.prediction", "vitalfew.tables.bulk"):
             import_module(module)  # Only now, so that submissions need not wait for matplotlib.
         gc.freeze()
         for number, line in enumerate(lines.heavy, 1):
