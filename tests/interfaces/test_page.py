@@ -232,6 +232,10 @@ def test_an_earlier_job_brings_back_its_file_settings_and_answer(page, http):
     expect(use(page, "H")).to_have_value("ignore")
     expect(page.locator("[name=max_size]")).to_have_value("3")
     expect(report(page)).to_contain_text(f"{NAME}:C")
+    page.get_by_label("This file only").check()
+    expect(page.locator("#jobs tr")).to_have_count(1)
+    page.get_by_label("Status").select_option("failed")
+    expect(page.locator("#no-jobs")).to_be_visible()
 
 
 def test_keys(page, tmp_path):
@@ -306,6 +310,26 @@ def test_variables_are_checked_on_validation_data(page, http):
     expect(page.locator("#validation-state")).to_have_text("held.csv: 10 rows.")
     subsets = result(page, http)["settings"]["subsets"]
     assert (subsets[0]["method"]["name"], subsets[1]["variables"]) == ("stepwise", ["B", "C"])
+
+
+def test_new_runs_are_predicted_as_typed_and_from_a_file(page, http):
+    load(page, RUNS.assign(B=RUNS.B.map({-1: "=low", 1: "high"})))
+    job = submit(page)
+    page.get_by_text("Predict new runs").click()
+    page.get_by_role("button", name="Predict", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text(f"new run's {NAME}")
+    page.locator("#new-run input").first.fill("0,5")
+    fill(page, "#new-run", B="high", C="2")
+    page.keyboard.press("Enter")
+    runs = {NAME: [0.5], "B": ["high"], "C": [2]}
+    expected = http.post(f"/v1/jobs/{job}/predict", json={"data": runs}).json()
+    cells = [f"{expected[part][0]:.6g}" for part in ("values", "low", "high")]
+    expect(page.locator("#predictions td")).to_have_text(["0.5", "high", "2", *cells, "yes"])
+    choose(page, f"{NAME};B;C\n0,5;high;2\n1;=low;1\n", "new.csv", into="#new-runs")
+    expect(page.locator("#predictions tbody tr")).to_have_count(2)
+    header, first, second = saved_rows(page, "Save predictions as CSV")
+    assert (header[3], float(first[3])) == ("predicted y", pytest.approx(expected["values"][0]))
+    assert (second[1], second[-1]) == ("'=low", "no")
 
 
 def test_the_api_reference_works_offline(service, page):

@@ -108,9 +108,9 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
 
 
 def describe_columns(table: Table) -> list[ColumnInfo]:
-    missing = np.isnan(table.values).sum(axis=1).tolist()
     lows = np.fmin.reduce(table.values, axis=1).tolist()
     highs = np.fmax.reduce(table.values, axis=1).tolist()
+    missing = [np.count_nonzero(np.isnan(column)) for column in table.values]
     columns = []
     for name, n_missing, low, high in zip(table.names, missing, lows, highs, strict=True):
         facts: dict[str, Any] = {"type": "number"}
