@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
@@ -23,6 +23,9 @@ from vitalfew_workers.settings import Settings
 from vitalfew_workers.store.connection import Redis
 
 Outcome = TypeVar("Outcome")
+
+_LARGE_BYTES = 4 << 20
+"""Work takes several times its input in memory, so a tenant has one such piece at a time."""
 
 IdempotencyKey = Annotated[
     str | None,
@@ -64,6 +67,7 @@ class Shared:
         self.settings = settings
         self.reader = JobReader(settings.redis_url.get_secret_value())
         self.checkers, self.helpers = Helpers(lines.quick), Helpers(lines.heavy)
+        self.large_work = Turns(total=len(lines.heavy), each=1)
         self.threads = Turns(total=32, each=3)
         self.transit = Transit(settings.max_transit_bytes)
 
@@ -85,6 +89,7 @@ class Context:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.tenant: str = request.scope["tenant"]
+        self.piece_bytes: int = request.scope["piece_bytes"]
         self.shared: Shared = request.app.state.shared
         self.settings: Settings = self.shared.settings
         self.reader: JobReader = self.shared.reader
@@ -125,16 +130,25 @@ class Context:
         self,
         work: Work,
         body: Body | None = None,
+        *,
+        stored_bytes: int = 0,
         budget: Budget | None = None,
         quick: bool = False,
     ) -> Spool:
-        """The work's answer, which lasts until the request ends."""
-        budget = budget or Budget(self.settings.max_run_seconds, self.settings.max_memory_bytes)
+        """The work's answer, which lasts until the request ends. It reads `stored_bytes` too."""
+        shared, settings = self.shared, self.settings
+        budget = budget or Budget(settings.max_run_seconds, settings.max_memory_bytes)
         task = Task(work, self.tenant, budget, gzipped=body is not None and body.gzipped)
-        answer = Spool(self.shared.transit, self.tenant)
+        answer = Spool(shared.transit, self.tenant)
         self.request.scope["cleanups"].enter_context(answer)
-        helpers = self.shared.checkers if quick else self.shared.helpers
-        await self.unless_gone(helpers.run(task, body.spool if body else None, answer))
+        helpers = shared.checkers if quick else shared.helpers
+        large = stored_bytes + (body.size if body else 0) > _LARGE_BYTES
+
+        async def run() -> None:
+            async with shared.large_work.take(self.tenant) if large else nullcontext():
+                await helpers.run(task, body.spool if body else None, answer)
+
+        await self.unless_gone(run())
         return answer
 
     async def unless_gone(self, work: Coroutine[Any, Any, Outcome]) -> Outcome:

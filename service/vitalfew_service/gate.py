@@ -1,5 +1,6 @@
 """The one middleware: it admits a request, counts it, and hides any crash from the caller."""
 
+import asyncio
 import secrets
 import time
 from collections import Counter
@@ -9,16 +10,22 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vitalfew_service.access import Access
 from vitalfew_service.metrics import Metrics
+from vitalfew_service.pieces import LARGE_PIECE_BYTES, SMALL_PIECE_BYTES
 from vitalfew_service.problems import problem
 from vitalfew_workers.errors import Refusal, TooBusy
+from vitalfew_workers.jobs.turns import Turns
 from vitalfew_workers.logs import log_crash
 from vitalfew_workers.settings import Settings
+
+_CROWD = 32
+"""Past this many open requests, a tenant's new ones start one at a time, and get small pieces."""
 
 
 class Gate:
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
         self._access = Access(settings)
+        self._entrance = Turns(total=1, each=1)
         self._root_path = settings.root_path.rstrip("/")
         self._open, self._most_open = Counter[str](), settings.max_open_requests
 
@@ -34,6 +41,10 @@ class Gate:
                 message["headers"].append((b"x-content-type-options", b"nosniff"))
                 route = getattr(scope.get("route"), "path", "other")
                 self._metrics.count_request(route, message["status"], time.perf_counter() - start)
+            elif not message.get("more_body") and len(message.get("body", b"")) > SMALL_PIECE_BYTES:
+                # The server takes the end only once the socket has drained. Until then it is open.
+                await send({**message, "more_body": True})
+                message = {"type": message["type"]}
             await send(message)
 
         try:
@@ -42,6 +53,11 @@ class Gate:
             return await problem(refusal.status, str(refusal))(scope, receive, answer)
         self._open[tenant] += 1
         try:
+            crowded = self._open[tenant] > _CROWD
+            scope["piece_bytes"] = SMALL_PIECE_BYTES if crowded else LARGE_PIECE_BYTES
+            if crowded:
+                async with self._entrance.take(tenant):
+                    await asyncio.sleep(0)
             with ExitStack() as scope["cleanups"]:
                 await self._app(scope, receive, answer)
         except Exception:

@@ -10,9 +10,10 @@ from starlette.types import Send
 
 from vitalfew_service.spool import Spool
 from vitalfew_workers.errors import NotFound
-from vitalfew_workers.jobs.events import PIECE_BYTES
 from vitalfew_workers.store.connection import REDIS_AWAY
 
+SMALL_PIECE_BYTES, LARGE_PIECE_BYTES = 1 << 16, 1 << 19
+"""Large ones are quicker, and small ones let many readers stall."""
 UNFINISHED_NOTICE = "ASGI callable returned without completing response."
 """What uvicorn logs as it drops such a connection."""
 
@@ -52,8 +53,8 @@ def spooled(
     spool: Spool, media_type: str, *, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
     async def pieces() -> AsyncGenerator[bytes]:
-        for start in range(0, spool.size, PIECE_BYTES):
+        for start in range(0, spool.size, SMALL_PIECE_BYTES):
             await asyncio.sleep(0)
-            yield spool.read(start, PIECE_BYTES)
+            yield spool.read(start, SMALL_PIECE_BYTES)
 
     return sized(pieces(), spool.size, media_type, status=status, headers=headers)

@@ -9,6 +9,7 @@ from benchmarks import costly
 from benchmarks.running import free_port
 from tests.calls import WAIT, experiment, long_request, refusal, request, run, submit, upload
 from vitalfew.client import Client
+from vitalfew_service.pieces import LARGE_PIECE_BYTES
 
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -91,9 +92,9 @@ def test_the_client_sends_no_loopback_call_through_a_proxy(service, monkeypatch)
 
 
 def test_a_large_result_comes_whole_by_every_route(http):
-    done = run(http, costly.large_result(100))
+    done = run(http, costly.large_result(300))
     path = f"/v1/jobs/{done['id']}"
     answer = http.get(f"{path}/result")
-    assert len(answer.content) > 100_000
+    assert len(answer.content) > LARGE_PIECE_BYTES
     assert answer.json() == done["result"]
     assert orjson.loads(http.get(f"{path}/events").content.splitlines()[-1])["job"] == done

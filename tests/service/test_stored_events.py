@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vitalfew.plan import ModelBatch
-from vitalfew_workers.jobs.events import PIECE_BYTES, event_piece, models_events
+from vitalfew_workers.jobs.events import event_piece, models_events
 
+PIECE_BYTES = 50_000
 MODELS = st.lists(
     st.tuples(st.sets(st.integers(0, 5), max_size=4).map(sorted), st.floats(0, 1e300)), min_size=1
 )
@@ -14,7 +15,7 @@ MODELS = st.lists(
 def pieces(event):
     start = 0
     while start is not None:
-        piece, start = event_piece(7, event, start)
+        piece, start = event_piece(7, event, start, PIECE_BYTES)
         yield piece
 
 

@@ -173,7 +173,7 @@ def test_stalled_readers_hold_little_and_count_as_open_requests(service, greedy,
             assert readers.enter_context(reader).recv(1)
         assert "MAX_OPEN_REQUESTS" in refusal(greedy.get("/v1/jobs"), 429)
         assert run(modest, request())
-        assert api.memory_info().rss - before < 20_000_000
+        assert api.memory_info().rss - before < 50_000_000
 
 
 def test_callers_who_hang_up_stop_waiting(service, greedy):

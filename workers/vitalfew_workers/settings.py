@@ -45,7 +45,7 @@ class Settings(Limits, BaseSettings):
     max_body_bytes: int = Field(1 << 30, gt=0)
     max_body_pause_seconds: float = Field(30, gt=0)
     max_transit_bytes: int = Field(2 << 30, gt=0)
-    max_check_seconds: float = Field(0.45, gt=0)
+    max_check_seconds: float = Field(0.4, gt=0)
     max_memory_bytes: int = Field(default_factory=_memory_per_core, gt=0)
     max_store_bytes: int = Field(4 << 30, gt=0)
     max_tenant_bytes: int | None = Field(None, gt=0)

@@ -26,6 +26,7 @@ from vitalfew.warmup import warm_up_checks
 from vitalfew_service.helpers import tasks  # noqa: F401  (a helper must find it loaded)
 from vitalfew_service.helpers.protocol import (
     ANSWER_HEAD,
+    Budget,
     Call,
     Line,
     Lines,
@@ -39,9 +40,10 @@ from vitalfew_workers.processes.supervisor import Supervisor
 from vitalfew_workers.settings import Settings
 from vitalfew_workers.store.connection import as_refusal
 
-_KEPT_BYTES = 80 << 20
-"""A helper that has grown by more exits, which gives the memory back."""
+_KEPT_BYTES = 40 << 20
+"""An idle helper that has outgrown the pool by more exits, which gives the memory back."""
 _UNPACKED_AT_ONCE = 1 << 20
+_HEAVY_MODULES = ("vitalfew.tables.bulk", "vitalfew.model.prediction", "vitalfew.report.page")
 
 
 def run_helpers(settings: Settings, lines: Lines) -> None:
@@ -53,8 +55,8 @@ def run_helpers(settings: Settings, lines: Lines) -> None:
             supervisor.add(f"checker {number}", partial(_check, settings, line))
         # By default pyarrow maps a gigabyte at once, which would count against the cap on memory.
         os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "32MiB")
-        for module in ("vitalfew.report.page", "vitalfew.model.prediction", "vitalfew.tables.bulk"):
-            import_module(module)  # Only now, so that submissions need not wait for matplotlib.
+        for module in _HEAVY_MODULES:  # Only now, so that submissions need not wait for them.
+            import_module(module)
         gc.freeze()
         for number, line in enumerate(lines.heavy, 1):
             supervisor.add(f"helper {number}", partial(_serve, settings, line))
@@ -68,25 +70,28 @@ def _check(settings: Settings, line: Line) -> None:
 
 def _serve(settings: Settings, line: Line) -> None:
     own = psutil.Process()
-    most_bytes = own.memory_info().rss + _KEPT_BYTES
+    least_bytes = own.parent().memory_info().rss
     line.helper_end.settimeout(1)  # Waking shows the supervisor that it is not frozen.
     while True:
-        with (
-            suppress(TimeoutError, ConnectionError, EOFError, pickle.UnpicklingError),
-            ExitStack() as opened,
-        ):
-            _, (first, *rest), _, _ = socket.recv_fds(line.helper_end, 1, 2)
-            api = opened.enter_context(socket.socket(fileno=first))
-            files = [opened.enter_context(os.fdopen(number, "rb")) for number in rest]
-            api.setblocking(True)
-            task = pickle.load(opened.enter_context(api.makefile("rb")))
-            with _ending_with(api):
-                failed, content = _answer(settings, task, files[0] if files else None)
-            api.sendall(ANSWER_HEAD.pack(failed, len(content)))
-            api.sendall(content)
-            del content, task
-        if own.memory_info().rss > most_bytes:
+        kept_bytes = _KEPT_BYTES
+        with suppress(TimeoutError, ConnectionError, EOFError, pickle.UnpicklingError):
+            budget = _take_task(settings, line)
+            kept_bytes = max(kept_bytes, budget.memory_bytes // 2)  # More may be coming.
+        if own.memory_info().rss > least_bytes + kept_bytes:
             return
+
+
+def _take_task(settings: Settings, line: Line) -> Budget:
+    _, (first, *rest), _, _ = socket.recv_fds(line.helper_end, 1, 2)
+    with socket.socket(fileno=first) as api, ExitStack() as opened:
+        files = [opened.enter_context(os.fdopen(number, "rb")) for number in rest]
+        api.setblocking(True)
+        task: Task = pickle.load(opened.enter_context(api.makefile("rb")))
+        with _ending_with(api):
+            failed, content = _answer(settings, task, files[0] if files else None)
+        api.sendall(ANSWER_HEAD.pack(failed, len(content)))
+        api.sendall(content)
+    return task.budget
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Data sets: upload, list, inspect and remove."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -8,10 +9,11 @@ from pydantic import Field
 
 from vitalfew.schema.jobs import EXAMPLE_DATA, Cell, Dataset, DatasetSummary, Page
 from vitalfew.schema.tables import ReadOptions
-from vitalfew_service.context import Caller, IdempotencyKey, Paging, QuerySpec
+from vitalfew_service.context import Caller, Context, IdempotencyKey, Paging, QuerySpec
 from vitalfew_service.helpers import tasks
 from vitalfew_service.pieces import spooled
 from vitalfew_service.problems import BODY_ERRORS, documented
+from vitalfew_service.spool import Spool
 from vitalfew_workers.store import datasets
 from vitalfew_workers.store.listing import new_id
 
@@ -75,14 +77,14 @@ async def list_datasets(caller: Caller, page: Paging) -> Page[DatasetSummary]:
 
 @router.get("/{id}", response_model=Dataset, responses=documented(404))
 async def get_dataset(caller: Caller, id: str) -> Response:
-    found = await caller.in_helper(partial(tasks.describe_dataset, dataset_id=id))
+    found = await _from_dataset(caller, id, tasks.describe_dataset)
     return spooled(found, "application/json")
 
 
 @router.get("/{id}/data", response_model=dict[str, list[Cell]], responses=documented(404))
 async def get_dataset_data(caller: Caller, id: str) -> Response:
     """The table as it was read, with null for an empty cell."""
-    columns = await caller.in_helper(partial(tasks.dataset_columns, dataset_id=id))
+    columns = await _from_dataset(caller, id, tasks.dataset_columns)
     return spooled(columns, "application/json")
 
 
@@ -90,3 +92,9 @@ async def get_dataset_data(caller: Caller, id: str) -> Response:
 async def delete_dataset(caller: Caller, id: str) -> None:
     """Refused while an unfinished job uses the data set. Finished jobs keep their results."""
     await caller.in_thread(partial(datasets.delete_dataset, caller.store, caller.tenant, id))
+
+
+async def _from_dataset(caller: Context, dataset_id: str, work: Callable[..., bytes]) -> Spool:
+    measure = partial(datasets.dataset_bytes, caller.store, caller.tenant, dataset_id)
+    size = await caller.in_thread(measure)
+    return await caller.in_helper(partial(work, dataset_id=dataset_id), stored_bytes=size)

@@ -63,8 +63,9 @@ async def _stream(
     caller: Context, job: JobRecord, after: int, media_type: str
 ) -> AsyncGenerator[bytes]:
     last_sent, line_ended = time.monotonic(), True
+    events = caller.reader.events(job, after, _FRAMINGS[media_type], caller.piece_bytes)
     with suppress(NotFound):
-        async with aclosing(caller.reader.events(job, after, _FRAMINGS[media_type])) as pieces:
+        async with aclosing(events) as pieces:
             async for piece in pieces:
                 if piece or time.monotonic() - last_sent >= caller.settings.keep_alive_seconds:
                     waiting = [piece or _KEEP_ALIVE[media_type]]

@@ -26,14 +26,13 @@ from vitalfew_service.helpers.protocol import Budget, OverBudget
 from vitalfew_service.pieces import sized
 from vitalfew_service.problems import BODY_ERRORS, documented
 from vitalfew_workers.jobs import lifecycle
-from vitalfew_workers.jobs.events import PIECE_BYTES
 from vitalfew_workers.jobs.record import JobRecord
 from vitalfew_workers.store.listing import new_id
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 _SMALL_BODY_BYTES = 1 << 20
-_CHECK_BYTES = 96 << 20
+_CHECK_BYTES = 64 << 20
 """The memory for a small body. Like the time, it grows with the size of a larger one."""
 _FLAG = TypeAdapter(bool)
 _WITH_RESULT: dict[str, Any] = {
@@ -87,10 +86,10 @@ async def _answer(
 ) -> Response:
     """The result is spliced in, never parsed."""
     opening, size = job.json_before_result(), job.result_bytes * with_result
-    if size > PIECE_BYTES:
-        pieces, size = caller.reader.job(job), len(opening) + size + 1
+    if size > caller.piece_bytes:
+        pieces, size = caller.reader.job(job, caller.piece_bytes), len(opening) + size + 1
         return sized(pieces, size, "application/json", status=status, headers=headers)
-    result = await caller.reader.small_result(job) if size else b"null"
+    result = await caller.reader.whole_result(job) if size else b"null"
     return Response(opening + result + b"}", status, headers, "application/json")
 
 
@@ -122,10 +121,10 @@ async def _submit(caller: Context, body: Body, job_id: str, retriable: bool) -> 
     budget, quick = Budget(settings.max_check_seconds * scale, memory_bytes), scale == 1
     work = partial(tasks.submit_job, job_id=job_id, retriable=retriable)
     with suppress(OverBudget, HelperLost):
-        await caller.in_helper(partial(work, check=True), body, budget, quick)
+        await caller.in_helper(partial(work, check=True), body, budget=budget, quick=quick)
         return
     try:
-        await caller.in_helper(partial(work, check=False), body, budget, quick)
+        await caller.in_helper(partial(work, check=False), body, budget=budget, quick=quick)
     except OverBudget:
         raise LimitError(
             "The request takes too much time or memory to read, for its size. Upload the table as "

@@ -1,5 +1,6 @@
 """A finished job's result: as JSON or CSV, as plots, and as a report."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -8,11 +9,12 @@ from fastapi.responses import HTMLResponse
 
 from vitalfew.schema.analysis import AnyResult
 from vitalfew.schema.model import Prediction
-from vitalfew_service.context import Caller, json_body
+from vitalfew_service.context import Body, Caller, Context, json_body
 from vitalfew_service.headers import VARY, prefers
 from vitalfew_service.helpers import tasks
 from vitalfew_service.pieces import sized, spooled
 from vitalfew_service.problems import BODY_ERRORS, documented
+from vitalfew_service.spool import Spool
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["results"], responses=documented(404, 409))
 
@@ -36,12 +38,13 @@ async def get_result(
     """The whole result as JSON, or its main table as CSV by `format` or `Accept: text/csv`."""
     asks_for_csv = prefers(caller.request.headers, "text/csv", "application/json")
     if format == "csv" or (format is None and asks_for_csv):
-        table = await caller.in_helper(partial(tasks.job_csv, job_id=id))
+        table = await _from_result(caller, id, tasks.job_csv)
         download = {"Content-Disposition": f'attachment; filename="vitalfew-{id}.csv"'}
         return spooled(table, "text/csv", headers=download | VARY)
     job = await caller.reader.record(caller.tenant, id)
     job.require_result()
-    return sized(caller.reader.result(job), job.result_bytes, "application/json", headers=VARY)
+    pieces = caller.reader.result(job, caller.piece_bytes)
+    return sized(pieces, job.result_bytes, "application/json", headers=VARY)
 
 
 @router.post(
@@ -53,7 +56,7 @@ async def get_result(
 async def predict(caller: Caller, id: str) -> Response:
     """The response in new runs, with a 95% interval for each. By default, up to 100,000 rows."""
     async with caller.body() as body:
-        prediction = await caller.in_helper(partial(tasks.predict, job_id=id), body)
+        prediction = await _from_result(caller, id, tasks.predict, body)
     return spooled(prediction, "application/json")
 
 
@@ -66,12 +69,20 @@ async def get_plot(
     caller: Caller, id: str, kind: str, format: Literal["svg", "png"], response: str | None = None
 ) -> Response:
     """One picture of the result. `response` picks one of several; by default, the first."""
-    draw = partial(tasks.job_plot, job_id=id, kind=kind, format=format, response=response)
-    return spooled(await caller.in_helper(draw), _IMAGE_TYPES[format], headers=_INERT)
+    draw = partial(tasks.job_plot, kind=kind, format=format, response=response)
+    return spooled(await _from_result(caller, id, draw), _IMAGE_TYPES[format], headers=_INERT)
 
 
 @router.get("/report", response_class=HTMLResponse)
 async def get_report(caller: Caller, id: str) -> Response:
     """One self-contained page: the answer, how sure it is, its rivals, plots and the fit."""
-    page = await caller.in_helper(partial(tasks.job_report, job_id=id))
+    page = await _from_result(caller, id, tasks.job_report)
     return spooled(page, "text/html", headers=_INERT)
+
+
+async def _from_result(
+    caller: Context, job_id: str, work: Callable[..., bytes], body: Body | None = None
+) -> Spool:
+    job = await caller.reader.record(caller.tenant, job_id)
+    job.require_result()
+    return await caller.in_helper(partial(work, job_id=job_id), body, stored_bytes=job.result_bytes)

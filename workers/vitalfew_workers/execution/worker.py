@@ -7,6 +7,7 @@ from typing import Any
 import redis
 from rq import Queue, SimpleWorker
 from rq.exceptions import StopRequested
+from rq.executions import Execution
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
@@ -61,6 +62,13 @@ class _Worker(SimpleWorker):
         _leave_short_lane(post)
         if time.monotonic() - start > _QUICK_SECONDS:
             raise StopRequested
+
+    def handle_job_success(self, job: Job, *_: Any, execution: Execution, **__: Any) -> None:  # type: ignore[override]
+        """The outcome is in our own record, and RQ's would take as long as a small job does."""
+        with self.connection.pipeline() as writes:
+            self.cleanup_execution(job, writes, execution)
+            writes.unlink(job.key)
+            writes.execute()
 
 
 def _leave_short_lane(post: Post) -> None:

@@ -10,9 +10,7 @@ from vitalfew.plan import ModelBatch
 
 StoredEvent = dict[bytes, bytes]
 
-PIECE_BYTES = 1 << 16
-"""About the most JSON that is made, and held for a reader, at a time."""
-_EVENT_BYTES, _EVENT_MODELS = 1 << 19, 2048
+_EVENT_BYTES, _EVENT_MODELS = 1 << 19, 4096
 """An event is read again for each of its pieces."""
 _ENTRY_BYTES = 32
 
@@ -59,29 +57,31 @@ def event_opening(event_id: int, event: StoredEvent) -> bytes:
     return b'{"id":%d,"type":"%b"%b' % (event_id, event[b"type"], fields and b"," + fields)
 
 
-def event_piece(event_id: int, event: StoredEvent, start: int) -> tuple[bytes, int | None]:
-    """A piece of the event's JSON, and the `start` of the next one. The first starts at 0."""
+def event_piece(
+    event_id: int, event: StoredEvent, start: int, size: int
+) -> tuple[bytes, int | None]:
+    """About `size` bytes of the event's JSON, from 0 or a `start` that this gave."""
     opening = event_opening(event_id, event)
     if event[b"type"] == b"models":
-        models, stop = _models(event, start)
+        models, stop = _models(event, start, size)
         before = b"," if start else opening + b',"models":['
         return before + models + (b"" if stop else b"]}"), stop
-    whole, stop = opening + b"}", start + PIECE_BYTES
+    whole, stop = opening + b"}", start + size
     return whole[start:stop], stop if stop < len(whole) else None
 
 
-def _models(event: StoredEvent, start: int) -> tuple[bytes, int | None]:
+def _models(event: StoredEvent, start: int, size: int) -> tuple[bytes, int | None]:
     """Joins pieces of ready JSON, which is several times quicker than making a dict per model."""
     rss = np.frombuffer(event[b"rss"], "<f8").astype(np.float64)
     terms = np.frombuffer(event[b"terms"], event[b"term_type"].decode()).reshape(len(rss), -1)
     used, used_names = orjson.loads(event[b"names"])
     quoted = [orjson.dumps(name) for name in used_names]
     longest_model = 40 + terms.shape[1] * (1 + max(map(len, quoted), default=0))
-    stop = start + 1 + PIECE_BYTES // longest_model
+    stop = start + 1 + size // longest_model
     more, terms, rss = stop < len(rss), terms[start:stop], rss[start:stop]
-    # The padding, -1, finds the first.
-    places = np.searchsorted([-1, *used], terms)
-    names = np.array([b"", *quoted], object)
+    place_of = np.zeros(max(used, default=0) + 2, np.int32)  # The padding, -1, finds a 0.
+    place_of[used] = range(1, len(used) + 1)
+    places, names = place_of[terms], np.array([b"", *quoted], object)
     later_names = b"," + names
     later_names[0] = b""
     pieces = np.empty((len(rss), terms.shape[1] + 3), object)

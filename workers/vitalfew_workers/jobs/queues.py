@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import get_args
 
+import redis
 from rq import Queue
 from rq.job import Job
 from rq.serializers import JSONSerializer
@@ -33,9 +34,13 @@ def tenant_of(name: str) -> str:
     return name.split("-", 2)[2]
 
 
-@cache
 def named_queue(store: Redis, name: str) -> Queue:
-    return Queue(name, connection=store, serializer=JSONSerializer)
+    return _queue(store.connection_pool, name)
+
+
+@cache  # A queue asks for the server's version on first use.
+def _queue(pool: redis.ConnectionPool, name: str) -> Queue:
+    return Queue(name, connection=redis.Redis(connection_pool=pool), serializer=JSONSerializer)
 
 
 def all_queues(store: Redis) -> list[Queue]:

@@ -14,7 +14,7 @@ from typing import Any
 from redis.asyncio import BlockingConnectionPool, Redis
 
 from vitalfew_workers.errors import not_found
-from vitalfew_workers.jobs.events import PIECE_BYTES, StoredEvent, event_opening, event_piece
+from vitalfew_workers.jobs.events import StoredEvent, event_opening, event_piece
 from vitalfew_workers.jobs.record import JobRecord, owned_job
 from vitalfew_workers.jobs.shared_reads import SharedReads
 from vitalfew_workers.jobs.turns import Turns
@@ -40,9 +40,12 @@ class _Place:
     """How far a reader has come."""
 
     job: JobRecord
+    piece_bytes: int
     after: int
     start: int = 0
     """Where to go on within the next event."""
+    events_per_read: int = _EVENTS_PER_READ
+    """About as many as fitted in the last piece."""
     done: StoredEvent | None = None
 
 
@@ -74,22 +77,21 @@ class JobReader:
     async def record(self, tenant: str, job_id: str) -> JobRecord:
         return owned_job(await self._reads.get(keys.job(job_id)), tenant, job_id)
 
-    async def small_result(self, job: JobRecord) -> bytes:
-        """The whole result, which must be no more than a piece."""
+    async def whole_result(self, job: JobRecord) -> bytes:
         return _still_there(await self._reads.get(keys.result(job.id)), job)
 
-    async def result(self, job: JobRecord) -> AsyncGenerator[bytes]:
-        for start in range(0, job.result_bytes, PIECE_BYTES):
-            yield await self._result_piece(job, start)
+    async def result(self, job: JobRecord, piece_bytes: int) -> AsyncGenerator[bytes]:
+        for start in range(0, job.result_bytes, piece_bytes):
+            yield await self._result_piece(job, start, start + piece_bytes)
 
-    async def _result_piece(self, job: JobRecord, start: int) -> bytes:
+    async def _result_piece(self, job: JobRecord, start: int, stop: int) -> bytes:
         async with self._turns.take(job.tenant):
-            piece = await self._store.getrange(keys.result(job.id), start, start + PIECE_BYTES - 1)
+            piece = await self._store.getrange(keys.result(job.id), start, stop - 1)
         return _still_there(piece, job)
 
-    async def job(self, job: JobRecord) -> AsyncGenerator[bytes]:
+    async def job(self, job: JobRecord, piece_bytes: int) -> AsyncGenerator[bytes]:
         yield job.json_before_result()
-        async with aclosing(self.result(job)) as pieces:
+        async with aclosing(self.result(job, piece_bytes)) as pieces:
             async for piece in pieces:
                 yield piece
         yield b"}" if job.result_bytes else b"null}"
@@ -104,12 +106,14 @@ class JobReader:
                     return job
                 await _pause(changed, min(left, _RECHECK_SECONDS))
 
-    async def events(self, job: JobRecord, after: int, framing: Framing) -> AsyncGenerator[bytes]:
+    async def events(
+        self, job: JobRecord, after: int, framing: Framing, piece_bytes: int
+    ) -> AsyncGenerator[bytes]:
         """Pieces of the stream, up to `done`. An empty one means that no event is waiting.
 
         Raises NotFound if the job is deleted meanwhile. No piece stays in a variable here.
         """
-        place = _Place(job, after)
+        place = _Place(job, piece_bytes, after)
         with self._waiter(job.id) as changed:
             while place.done is None and (place.start or not self.closing):
                 before = place.after, place.start
@@ -121,13 +125,13 @@ class JobReader:
             yield (
                 framing.before(event_id, b"done") + event_opening(event_id, place.done) + b',"job":'
             )
-            async with aclosing(self.job(job)) as pieces:
+            async with aclosing(self.job(job, piece_bytes)) as pieces:
                 async for piece in pieces:
                     yield piece
             yield b"}" + framing.after
 
     async def _next_piece(self, place: _Place, framing: Framing) -> bytes:
-        job, count = place.job, 1 if place.start else _EVENTS_PER_READ
+        job, count = place.job, 1 if place.start else place.events_per_read
         try:
             async with self._turns.take(job.tenant):
                 first = f"0-{place.after + 1}"
@@ -153,16 +157,18 @@ class JobReader:
 
 def _advance(place: _Place, events: list[StoredEvent], framing: Framing) -> bytes:
     piece = b""
-    for event in events:
+    place.events_per_read = min(place.events_per_read + 1, _EVENTS_PER_READ)
+    for count, event in enumerate(events, 1):
         if event[b"type"] == b"done":
             place.done = event
             break
         if not place.start:
             piece += framing.before(place.after + 1, event[b"type"])
-        json, following = event_piece(place.after + 1, event, place.start)
+        json, following = event_piece(place.after + 1, event, place.start, place.piece_bytes)
         piece += json if following else json + framing.after
         place.after, place.start = place.after + (not following), following or 0
-        if following or len(piece) > PIECE_BYTES // 2:
+        if following or len(piece) > place.piece_bytes // 2:
+            place.events_per_read = count
             break
     return piece
 

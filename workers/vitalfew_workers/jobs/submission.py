@@ -48,7 +48,7 @@ def submit(
     store, fields, fingerprint = settings.store, parse_json(body, settings.limits), ""
     if retriable:
         fingerprint = hashlib.sha256(orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    if _made_earlier(Transaction(store), job_id, fingerprint):
+    if retriable and _made_earlier(Transaction(store), job_id, fingerprint):
         return await_disk(store)
     request = parse(JobRequest, fields)
     _check_record_size(request, body)

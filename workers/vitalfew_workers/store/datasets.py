@@ -83,6 +83,11 @@ def dataset_digest(store: Redis, tenant: str, dataset_id: str) -> str:
     return _read(store, tenant, dataset_id, "table").decode()
 
 
+def dataset_bytes(store: Redis, tenant: str, dataset_id: str) -> int:
+    table = keys.table(dataset_digest(store, tenant, dataset_id))
+    return int(_read(store, tenant, dataset_id, "bytes")) + int(store.hget(table, "bytes") or 0)
+
+
 def list_datasets(
     store: Redis, tenant: str, *, limit: int, after: str | None
 ) -> Page[DatasetSummary]:
