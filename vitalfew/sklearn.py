@@ -124,6 +124,7 @@ class FDRSelector(SelectorMixin, _Estimator):  # type: ignore[misc]
     Attributes:
         pvalues_, qvalues_: One per column. 1 for a constant column.
         scores_: −log10 of the p-values.
+        feature_importances_: Each column's total share of the variance.
         groups_: Sets of selected variables that the data cannot tell apart.
         result_: The whole `FdrResult`.
     """
@@ -139,6 +140,7 @@ class FDRSelector(SelectorMixin, _Estimator):  # type: ignore[misc]
         procedure: str = "bh",
         pi0: float | str = 1.0,
         p_values: str = "calibrated",
+        min_importance: float | None = None,
         categorical: Sequence[str | int] | None = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -150,6 +152,7 @@ class FDRSelector(SelectorMixin, _Estimator):  # type: ignore[misc]
         self.procedure = procedure
         self.pi0 = pi0
         self.p_values = p_values
+        self.min_importance = min_importance
         self.categorical = categorical
         self.random_state = random_state
 
@@ -158,6 +161,8 @@ class FDRSelector(SelectorMixin, _Estimator):  # type: ignore[misc]
         tests = {test.name: (test.p_value, test.q_value) for test in self.result_.variables}
         self.pvalues_, self.qvalues_ = np.array([tests.get(n, (1.0, 1.0)) for n in self._names()]).T
         self.scores_ = -np.log10(np.maximum(self.pvalues_, np.finfo(float).tiny))
+        shares = {test.name: test.importance for test in self.result_.variables}
+        self.feature_importances_ = np.array([shares.get(name, 0.0) for name in self._names()])
         self.groups_ = self.result_.groups
         self.support_ = self._support()
         return self

@@ -10,7 +10,7 @@ from vitalfew.optuna import FDRImportanceEvaluator
 @pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
 class TestConformance(
     conformance.BasicImportanceEvaluatorTestCase,
-    conformance.NonConditionalImportanceEvaluatorTestCase,
+    conformance.ConditionalImportanceEvaluatorTestCase,
     conformance.MultiObjectiveImportanceEvaluatorTestCase,
 ):
     @pytest.fixture

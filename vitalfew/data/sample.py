@@ -16,6 +16,7 @@ from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
 
 FEWEST_ROWS = 3
+_SMALL_GRID = 8
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Sample:
     """By column, what was done to it."""
     all_runs: "Sample | None" = None
     """If some responses are empty: the sample with those rows still in it, and NaN in its `y`."""
+    response_labels: tuple[str, ...] = ()
+    """Of a response with two labels: those of 0 and 1."""
 
     @cached_property
     def settings(self) -> Ints:
@@ -63,6 +66,14 @@ class Sample:
             if labels.max() + 1 == len(labels) or n_columns >= len(self.x):
                 break
         return labels
+
+    @property
+    def has_repeats(self) -> bool:
+        """Rows with equal inputs, but not in a grid so small that only its repeats can test it."""
+        n_runs = int(self.settings.max()) + 1
+        return n_runs < len(self.y) and n_runs >= min(
+            _SMALL_GRID, max(len(self.x), FEWEST_ROWS + 1)
+        )
 
     def keep_rows(self, keep: Flags, reason: str) -> "Sample":
         """Without the other rows, and without the predictors that are then constant."""
@@ -160,6 +171,7 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
             dropped_rows=[],
             notes=table.notes + assigned.notes,
             scale=roles.scale,
+            response_labels=tuple(table.levels.get(table.names[response], ())),
             weights=None if assigned.weights is None else table.values[assigned.weights],
             random_effects={table.names[at]: table.values[at] for at in assigned.random_effects},
             other_roles=_other_roles(table, assigned),

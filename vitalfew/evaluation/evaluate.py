@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.data.empty_cells import empty_cell_remarks
+from vitalfew.data.failures import without_codes
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.evaluation.request import check_fixed, check_scales, count_cells, distinct, resolved
@@ -17,19 +18,35 @@ from vitalfew.evaluation.validation import (
     as_table,
     draw_folds,
     holdout_response,
+    margin,
+    mean_square,
     r_squared,
     relative_errors,
+    run_labels,
     without_fold,
 )
 from vitalfew.metamodels.fitting import fit_linear, fit_mars
 from vitalfew.metamodels.prediction import predict
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.scales import given_scale
 from vitalfew.plan import Part, Reporter, SplitPlan, Task, make_plan, shares
-from vitalfew.schema.evaluation import EvaluateResult, EvaluateSpec, Subset, SubsetScore
+from vitalfew.schema.base import Scale
+from vitalfew.schema.evaluation import (
+    EvaluateResult,
+    EvaluateSpec,
+    Subset,
+    SubsetScore,
+    best_subset,
+)
 from vitalfew.schema.metamodel import Metamodel
+from vitalfew.schema.model import ValidatedModel
+from vitalfew.tables.table import Table
 from vitalfew.threads import parallel_map
 
 _QUICK_TO_COPY = 1_000_000
 """Cells over all folds. Past this, only the first fold's selections are checked on submission."""
+
+_FARTHEST = 1000
 
 Kind = Literal["selected", "fixed", "all", "random"]
 
@@ -45,10 +62,14 @@ class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
     parts_share = 0.9
 
     def __init__(self, task: Task, spec: EvaluateSpec) -> None:
+        task = replace(task, sample=without_codes(task.sample))
         super().__init__(task, resolved(task, spec))
+        given_scale(task.sample)
         sample, random = task.sample, np.random.default_rng(task.seed)
         self.shuffled = [sample.names[index] for index in random.permutation(len(sample.names))]
-        self.folds = draw_folds(sample, self.spec.folds, random) if self.spec.folds else []
+        count = self.spec.folds
+        self.folds = draw_folds(run_labels(sample), count, random) if count else []
+        self.weights = sample.weights if count else None
         self.y = sample.y if task.validation is None else holdout_response(sample, task.validation)
         self.cells = count_cells(task)
         check_scales(sample, self.spec.degree or 1)
@@ -79,7 +100,10 @@ class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
             return []
         subsets = self.spec.subsets
         reporters = shares(reporter, 2 * len(subsets) + 1)
-        chosen = [*map(partial(self._select, sample), subsets, reporters), sample.names]
+        selections = list(map(partial(self._select, sample), subsets, reporters))
+        chosen = [*(variables for variables, _ in selections), sample.names]
+        if scales := [scale for _, scale in selections if scale]:
+            sample = replace(sample, scale=scales[0])
 
         def fit(at: int) -> _Fitted:
             return self._fit(sample, chosen[at], reporters[len(subsets) + at])
@@ -95,24 +119,28 @@ class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
         drawn = [name for name in sample.names if name in lottery]
         for index, share in enumerate(shares(reporter, len(outcomes))):
             if rows := self._rows_of(index):
-                [final, *by_fold][index].append(self._fit(rows, drawn, share))
+                fits = [final, *by_fold][index]
+                fits.append(self._fit(replace(rows, scale=fits[0].metamodel.scale), drawn, share))
         predictions = np.empty((len(final), len(self.y)))
         fold_sizes = np.zeros((len(final), len(self.folds)), np.int64)
         if self.task.validation is not None:
-            predictions[:] = [predict(fit.metamodel, self.task.validation) for fit in final]
+            predictions[:] = [self._predict(fit, self.task.validation) for fit in final]
         for at, (fold, fits) in enumerate(zip(self.folds, by_fold, strict=True)):
             if not fits:
                 predictions[:, fold] = np.delete(sample.y, fold).mean()
                 continue
             held_out = as_table(sample, fold)
-            predictions[:, fold] = [predict(fit.metamodel, held_out) for fit in fits]
+            predictions[:, fold] = [self._predict(fit, held_out) for fit in fits]
             fold_sizes[:, at] = [len(fit.variables) for fit in fits]
+        scores = list(map(self._score, self._labels(), final, predictions, fold_sizes))
+        best = best_subset(scores)
         return EvaluateResult(
             **sample.account(self.task.seed, self._notes(), empty_cell_remarks(sample, "no level")),
             settings=self.spec.model_copy(update={"random_size": random_size}),
             validation="cross_validation" if self.folds else "holdout",
             validation_rows=int(np.isfinite(self.y).sum()),
-            subsets=list(map(self._score, self._labels(), final, predictions, fold_sizes)),
+            subsets=scores,
+            model=self._model(best, predictions[scores.index(best)]),
         )
 
     def _plan_selections(self, sample: Sample, where: str) -> float:
@@ -132,13 +160,34 @@ class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
     def _rows_of(self, part: int) -> Sample | None:
         return without_fold(self.task.sample, self.folds[part - 1]) if part else self.task.sample
 
-    def _select(self, sample: Sample, subset: Subset, reporter: Reporter) -> list[str]:
-        variables = subset.variables or []
+    def _select(
+        self, sample: Sample, subset: Subset, reporter: Reporter
+    ) -> tuple[list[str], Scale | None]:
+        """The variables, and the scale that a method chose for the response."""
+        variables, scale = subset.variables or [], None
         if subset.method:
-            plan = make_plan(self._task(sample), subset.method)
-            variables = plan.run(reporter).selected_variables
+            result = make_plan(self._task(sample), subset.method).run(reporter)
+            variables, scale = result.selected_variables, result.fit.scale
         reporter.progress(1)
-        return list(dict.fromkeys(variables))
+        return list(dict.fromkeys(variables)), None if scale == "identity" else scale
+
+    def _predict(self, fit: _Fitted, table: Table) -> Floats:
+        """Back from a scale, a far point can have no value, or one that overflows the scores."""
+        values, y = predict(fit.metamodel, table), self.task.sample.y
+        if fit.metamodel.scale == "identity":
+            return values
+        return np.asarray(np.fmin(values, y.max() + _FARTHEST * np.ptp(y)))
+
+    def _model(self, best: SubsetScore, predictions: Floats) -> ValidatedModel:
+        sample, known = self.task.sample, np.isfinite(self.y)
+        used, encoding = set(best.variables), Encoding(sample)
+        return ValidatedModel(
+            factors=[
+                encoding.factor(at).code(1) for at, name in enumerate(sample.names) if name in used
+            ],
+            metamodel=best.metamodel,
+            margin=margin(self.y[known], predictions[known], best.metamodel.scale),
+        )
 
     def _fit(self, sample: Sample, variables: list[str], reporter: Reporter) -> _Fitted:
         degree, max_terms = self.spec.degree, self.spec.max_terms
@@ -167,17 +216,20 @@ class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
             variables=fit.variables,
             n_variables=len(fit.variables),
             fold_sizes=fold_sizes.tolist() or None,
-            r2=r_squared(y, predictions),
-            rmse=np.sqrt(np.mean((y - predictions) ** 2)),
+            r2=r_squared(y, predictions, self.weights),
+            rmse=np.sqrt(mean_square(y - predictions, self.weights)),
             relative_error=relative_errors(y, predictions, np.abs(sample.y).mean()),
-            training_r2=r_squared(sample.y, predict(fit.metamodel, as_table(sample))) or 0,
+            training_r2=r_squared(sample.y, self._predict(fit, as_table(sample)), sample.weights)
+            or 0,
             metamodel=fit.metamodel,
         )
 
     def _notes(self) -> list[str]:
         notes = []
         if failed := (np.flatnonzero(np.isnan(self.y)) + 1).tolist():
-            notes.append(f"Validation rows with no response were left out: {listed(failed)}.")
+            notes.append(
+                f"Validation rows that failed or have no response were left out: {listed(failed)}."
+            )
         if zeros := int((self.y == 0).sum()):
             notes.append(
                 f"The response is 0 in {zeros:,} of the validation rows. There the error is "

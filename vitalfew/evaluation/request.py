@@ -4,6 +4,7 @@ import numpy as np
 
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, LimitError, listed, quoted
+from vitalfew.evaluation.validation import run_labels
 from vitalfew.metamodels.fitting import DEGREE, MAX_TERMS
 from vitalfew.plan import Task
 from vitalfew.schema.evaluation import EvaluateSpec, Subset
@@ -24,7 +25,7 @@ def resolved(task: Task, spec: EvaluateSpec) -> EvaluateSpec:
         raise InputError(f"'random_size' must be at most {len(task.sample.names)}, the predictors.")
     defaults = dict(_MARS_DEFAULTS) if is_mars else {}
     if cross_validates:
-        defaults["folds"] = min(_DEFAULT_FOLDS, len(task.sample.y))
+        defaults["folds"] = min(_DEFAULT_FOLDS, int(run_labels(task.sample).max()) + 1)
     names = distinct([s.name or (s.method.name if s.method else "fixed") for s in spec.subsets])
     named = [s.model_copy(update={"name": n}) for s, n in zip(spec.subsets, names, strict=True)]
     given = {setting: getattr(spec, setting) or default for setting, default in defaults.items()}

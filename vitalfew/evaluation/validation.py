@@ -1,10 +1,17 @@
 """The rows that a metamodel is judged on, and the measures of its errors."""
 
+import math
+
 import numpy as np
+from scipy.special import stdtrit
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.data.failures import is_code
 from vitalfew.data.sample import FEWEST_ROWS, Sample
 from vitalfew.errors import InputError, listed, quoted
+from vitalfew.model.error_model import ErrorModel
+from vitalfew.model.scales import TRANSFORMS
+from vitalfew.schema.base import Scale
 from vitalfew.schema.evaluation import ErrorQuantiles
 from vitalfew.tables.table import Table
 
@@ -26,12 +33,23 @@ def holdout_response(sample: Sample, table: Table) -> Floats:
             "predictor: add the columns, or 'ignore' those predictors."
         )
     numbers = {sample.response, *sample.names} - sample.levels.keys()
+    if sample.response_labels:
+        numbers.remove(sample.response)
     if text := [name for name in table.levels if name in numbers]:
         raise InputError(
             f"The validation data hold text in {listed(text)}, where the fitted data hold numbers: "
             "correct those cells."
         )
     y: Floats = table.values[table.names.index(sample.response)]
+    if labels := table.levels.get(sample.response):
+        if unknown := set(labels) - set(sample.response_labels):
+            raise InputError(
+                f"The validation data's response holds {listed(sorted(unknown))}, but the fitted "
+                f"data's holds {listed(sample.response_labels)}: correct those cells."
+            )
+        codes = np.array([*map(sample.response_labels.index, labels), np.nan])
+        y = codes[np.nan_to_num(y, nan=-1).astype(np.int64)]
+    y = np.where(is_code(y), np.nan, y)
     if np.isnan(y).all():
         raise InputError(
             f"The validation data have no value of {quoted(sample.response)}: fill it in."
@@ -39,16 +57,28 @@ def holdout_response(sample: Sample, table: Table) -> Floats:
     return y
 
 
-def draw_folds(sample: Sample, count: int, random: np.random.Generator) -> list[Ints]:
+def run_labels(sample: Sample) -> Ints:
+    """Rows with one label are held out together, or they would predict each other.
+
+    They are the groups of the coarsest random effect, or else the rows with equal inputs.
+    """
+    if groupings := ErrorModel.of(sample).groupings:
+        return groupings[-1].labels
+    return sample.settings if sample.has_repeats else np.arange(len(sample.y))
+
+
+def draw_folds(labels: Ints, count: int, random: np.random.Generator) -> list[Ints]:
     """The rows that each fold holds out, the largest fold first."""
-    n_rows = len(sample.y)
-    folds = np.array_split(random.permutation(n_rows), count)
-    if count > n_rows or n_rows - len(folds[0]) < FEWEST_ROWS:
+    n_runs = int(labels.max()) + 1
+    dealt = np.array_split(random.permutation(n_runs), count)
+    folds = sorted((np.flatnonzero(np.isin(labels, runs)) for runs in dealt), key=len, reverse=True)
+    if count > n_runs or len(labels) - len(folds[0]) < FEWEST_ROWS:
+        runs = "rows" if n_runs == len(labels) else "distinct runs"
         raise InputError(
-            f"{n_rows} rows cannot be cut into {count} 'folds' that each hold out a row and leave "
-            f"{FEWEST_ROWS} to fit. Change 'folds', or give validation data."
+            f"{n_runs} {runs} cannot be cut into {count} 'folds' that each hold out a row and "
+            f"leave {FEWEST_ROWS} to fit. Change 'folds', or give validation data."
         )
-    return list(folds)
+    return folds
 
 
 def without_fold(sample: Sample, fold: Ints) -> Sample | None:
@@ -59,10 +89,27 @@ def without_fold(sample: Sample, fold: Ints) -> Sample | None:
         return None
 
 
-def r_squared(y: Floats, predictions: Floats) -> float | None:
+def mean_square(errors: Floats, weights: Floats | None) -> float:
+    return float(np.average(errors**2, weights=weights))
+
+
+def r_squared(y: Floats, predictions: Floats, weights: Floats | None) -> float | None:
     if y.min() == y.max():
         return None
-    return float(1 - np.mean((y - predictions) ** 2) / y.var())
+    total = mean_square(y - np.average(y, weights=weights), weights)
+    return 1 - mean_square(y - predictions, weights) / total
+
+
+def margin(y: Floats, predictions: Floats, scale: Scale) -> float:
+    """What 95% of new errors stay within, on the scale, if they are like these (conformal)."""
+    with np.errstate(all="ignore"):
+        errors = np.abs(TRANSFORMS[scale].forward(y) - TRANSFORMS[scale].forward(predictions))
+    errors = np.sort(np.append(0, errors[np.isfinite(errors)]))
+    if (rank := math.ceil(0.95 * len(errors))) < len(errors):
+        return float(errors[rank])
+    # Under 19 errors have no such rank, so they are taken for normal.
+    df = max(len(errors) - 1, 1)
+    return float(stdtrit(df, 0.975) * np.sqrt(errors @ errors / df))
 
 
 def relative_errors(y: Floats, predictions: Floats, usual_size: float) -> ErrorQuantiles:

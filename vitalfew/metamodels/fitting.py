@@ -1,14 +1,18 @@
 """Fits a linear or MARS metamodel to some of a sample's variables."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vitalfew.arrays import Floats
 from vitalfew.data.sample import Sample
-from vitalfew.linear.least_squares import least_squares
 from vitalfew.metamodels.mars import Piece, Term, choose_terms, term_column
+from vitalfew.model.encoding import Encoding
+from vitalfew.model.error_model import ErrorModel
+from vitalfew.model.factors import CategoricalFactor
+from vitalfew.model.scales import on_given_scale
+from vitalfew.model.variances import whitened_fit
 from vitalfew.plan import SILENT
 from vitalfew.schema.metamodel import BasisFactor, BasisTerm, Metamodel
 
@@ -45,12 +49,13 @@ def fit_mars(
     max_terms: int = MAX_TERMS,
     progress: Callable[[float], None] = SILENT.progress,
 ) -> Metamodel:
-    inputs, y = _inputs(sample, variables, every_level=True), sample.y
+    inputs, y = _inputs(sample, variables, every_level=True), on_given_scale(sample).y
     terms = choose_terms(inputs.x, y, degree, max_terms, progress) if len(inputs.x) else []
     columns = np.reshape([term_column(term, inputs.x) for term in terms], (-1, len(y)))
-    fit = least_squares(columns, y)
+    fit = whitened_fit(errors := _errors(sample), columns, y)
     return Metamodel(
         kind="mars",
+        scale=errors.scale,
         intercept=fit.intercept,
         terms=list(map(inputs.describe, terms, fit.coefficients)),
         fill=inputs.fill(terms),
@@ -59,25 +64,34 @@ def fit_mars(
 
 def fit_linear(sample: Sample, variables: Collection[str]) -> Metamodel:
     """By least squares if that leaves a degree of freedom, else by ridge regression."""
-    inputs, y = _inputs(sample, variables, every_level=False), sample.y
-    x = inputs.x
-    slopes = least_squares(x, y).coefficients if len(x) < len(y) - 1 else _ridge(x, y)
+    inputs, y = _inputs(sample, variables, every_level=False), on_given_scale(sample).y
+    x, errors = inputs.x, _errors(sample)
+    centres, level = np.average(x, 1, errors.weights), np.average(y, 0, errors.weights)
+    if len(x) < len(y) - 1:
+        slopes = whitened_fit(errors, x, y).coefficients
+    else:
+        slopes = _ridge(errors.whiten(x - centres[:, None]), errors.whiten((y - level)[None])[0])
     terms: list[Term] = [(Piece(row, "linear", 0.0),) for row in range(len(x))]
     return Metamodel(
         kind="linear",
-        intercept=y.mean() - slopes @ x.mean(axis=1),
+        scale=errors.scale,
+        intercept=level - slopes @ centres,
         terms=list(map(inputs.describe, terms, slopes)),
         fill=inputs.fill(terms),
     )
 
 
+def _errors(sample: Sample) -> ErrorModel:
+    """A metamodel predicts for new groups, so random effects shape only its validation."""
+    return ErrorModel.of(replace(sample, random_effects={}))
+
+
 def _ridge(x: Floats, y: Floats) -> Floats:
-    """Slopes under the penalty on standardized variables that has the best marginal likelihood."""
-    spreads = x.std(axis=1)
-    scaled = x - x.mean(axis=1, keepdims=True)
-    scaled /= spreads[:, None]
+    """From centred data: the slopes under the penalty that has the best marginal likelihood."""
+    spreads = np.linalg.norm(x, axis=1)
+    scaled = np.divide(x, spreads[:, None], out=x)
     variances, directions = np.linalg.eigh(scaled.T @ scaled)
-    parts = (y - y.mean()) @ directions
+    parts = y @ directions
     penalties = variances.mean() * np.logspace(-8, 4, 49)[:, None]
     inflation = 1 + variances / penalties
     deviance = (len(y) - 1) * np.log((parts**2 / inflation).sum(axis=1))
@@ -92,18 +106,15 @@ def _inputs(sample: Sample, variables: Collection[str], every_level: bool) -> _I
     names: list[str] = []
     levels: list[str | None] = []
     wanted = set(variables)
-    for name, values in zip(sample.names, sample.x, strict=True):
-        if name not in wanted:
-            continue
-        empty = np.isnan(values)
-        if name in sample.levels:
-            codes, counts = np.unique(values[~empty], return_counts=True)
-            if not every_level:
-                codes = np.delete(codes, counts.argmax())
-            rows += [values == code for code in codes]
-            levels += [sample.levels[name][int(code)] for code in codes]
+    for variable in [at for at, name in enumerate(sample.names) if name in wanted]:
+        factor = Encoding(sample).factor(variable)
+        if isinstance(factor, CategoricalFactor):
+            baseline = -1 if every_level else np.bincount(factor.places[~factor.empty]).argmax()
+            places = [place for place in range(len(factor.labels)) if place != baseline]
+            rows += [(factor.places == place).astype(np.float64) for place in places]
+            levels += [factor.labels[place] for place in places]
         else:
-            rows.append(np.where(empty, values[~empty].mean(), values) if empty.any() else values)
+            rows.append(np.where(factor.empty, np.nanmean(factor.values), factor.values))
             levels.append(None)
-        names += [name] * (len(rows) - len(names))
+        names += [factor.name] * (len(rows) - len(names))
     return _Inputs(np.array(rows, dtype=np.float64).reshape(-1, len(sample.y)), names, levels)

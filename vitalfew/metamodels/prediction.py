@@ -7,20 +7,39 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.model.new_runs import load_runs
+from vitalfew.model.new_runs import NewRuns, load_runs
+from vitalfew.model.prediction import prediction
+from vitalfew.model.scales import own_units
 from vitalfew.schema.analysis import parse
 from vitalfew.schema.metamodel import BasisFactor, Metamodel
+from vitalfew.schema.model import Prediction, ValidatedModel
 from vitalfew.tables.load import Data
 from vitalfew.tables.table import Table
 
 
-def predict(metamodel: Metamodel | Mapping[str, Any], data: Data) -> Floats:
+def predict(metamodel: Metamodel | Mapping[str, Any], data: Data | Table) -> Floats:
     """One prediction per row of `data`: a path, a data frame, columns, or one point's values."""
     model = parse(Metamodel, metamodel)
-    table = load_runs(data)
+    values: Floats = own_units(model.scale, _on_its_scale(model, load_runs(data)), np.zeros(1))[0]
+    return values
+
+
+def predict_with_margin(model: ValidatedModel, table: Table) -> Prediction:
+    metamodel = model.metamodel
+    used = _variables(metamodel)
+    needed = [at for at, code in enumerate(model.factors) if code.name in used]
+    outside = NewRuns(model.factors, table, needed).outside
+    values = _on_its_scale(metamodel, table)
+    return prediction(metamodel.scale, values, np.array(model.margin), outside)
+
+
+def _variables(model: Metamodel) -> set[str]:
+    return {factor.variable for term in model.terms for factor in term.factors}
+
+
+def _on_its_scale(model: Metamodel, table: Table) -> Floats:
     columns = dict(zip(table.names, table.values, strict=True))
-    needed = {factor.variable for term in model.terms for factor in term.factors}
-    if missing := needed - columns.keys():
+    if missing := _variables(model) - columns.keys():
         raise InputError(f"The metamodel needs {listed(sorted(missing))}: add them to the data.")
     total = np.full(table.n_rows, model.intercept)
     for term in model.terms:

@@ -1,7 +1,7 @@
 """The scales on which a response can be modelled."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,6 +54,11 @@ def given_scale(sample: Sample) -> Scale:
             f"{listed(sample.row_numbers[~taken].tolist())}. Choose another `scale`."
         )
     return scale
+
+
+def on_given_scale(sample: Sample) -> Sample:
+    scale = given_scale(sample)
+    return sample if scale == "identity" else replace(sample, y=TRANSFORMS[scale].forward(sample.y))
 
 
 def own_units(scale: Scale, values: Floats, margins: Floats) -> Floats:

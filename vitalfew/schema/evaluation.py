@@ -73,7 +73,7 @@ class EvaluateSpec(MethodSpec):
     method = Method(
         title="Check of a selection",
         plan="vitalfew.evaluation.evaluate:EvaluatePlan",
-        verdict="vitalfew.report.verdict:evaluation",
+        verdict="vitalfew.report.screening:evaluation",
         plots="vitalfew.plots.catalog:EVALUATION",
         warm_up=[{"subsets": {"name": "stepwise"}, "folds": 2}],
     )
@@ -122,6 +122,12 @@ class SubsetScore(Report):
     training_r2: float
     metamodel: Metamodel
     """Fitted to all the fitted rows."""
+
+
+def best_subset(subsets: list[SubsetScore]) -> SubsetScore:
+    """Of those that were asked for, if any were. The result predicts with its metamodel."""
+    asked = [subset for subset in subsets if subset.kind in ("selected", "fixed")]
+    return min(asked or subsets, key=lambda subset: subset.rmse)
 
 
 class EvaluateResult(Result):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from vitalfew.schema.base import Report
+from vitalfew.schema.base import Report, Scale
 
 
 class BasisFactor(Report):
@@ -24,9 +24,10 @@ class BasisTerm(Report):
 
 
 class Metamodel(Report):
-    """Predicts the intercept plus the sum of the terms."""
+    """Predicts the intercept plus the sum of the terms, which is the response on `scale`."""
 
     kind: Literal["mars", "linear"]
+    scale: Scale = "identity"
     intercept: float
     terms: list[BasisTerm]
     fill: dict[str, float]

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from vitalfew.schema.base import Report, Scale
+from vitalfew.schema.metamodel import Metamodel
 
 
 class NumberCode(Report):
@@ -54,7 +55,44 @@ class RegressionModel(Report):
     half-width √(`least_margin`² + |R x|²), where x ends with R's last column."""
 
 
-PredictiveModel = RegressionModel
+class ProcessModel(Report):
+    """A Gaussian process of the response on `scale`, less `level` and over `spread`."""
+
+    predictor: ClassVar[str] = "vitalfew.metamodels.process_model:predict"
+
+    kind: Literal["process"] = "process"
+    scale: Scale
+    factors: list[FactorCode]
+    inputs: list[int]
+    """The `factors` that it depends on."""
+    runs: list[list[float | None]]
+    """Each input's values in the runs that it was fitted to. A label is given by its place."""
+    y: list[float]
+    weights: list[float]
+    parameters: list[float]
+    """Of its covariance."""
+    level: float
+    spread: float
+    quantile: float
+    least_margin: float
+    """The 95% interval has the half-width √(`least_margin`² + (`quantile` × its deviation)²)."""
+
+
+class ValidatedModel(Report):
+    """A metamodel, with the errors that it made on rows that it had not seen."""
+
+    predictor: ClassVar[str] = "vitalfew.metamodels.prediction:predict_with_margin"
+
+    kind: Literal["metamodel"] = "metamodel"
+    factors: list[FactorCode]
+    metamodel: Metamodel
+    margin: float
+    """The half-width of the 95% interval, on the metamodel's scale."""
+
+
+PredictiveModel = Annotated[
+    RegressionModel | ProcessModel | ValidatedModel, Field(discriminator="kind")
+]
 """Each kind names its `predictor`: a function of the model and a table that gives a Prediction."""
 
 

@@ -14,7 +14,7 @@ class FdrSpec(MethodSpec):
     method = Method(
         title="False discovery rate screening",
         plan="vitalfew.screening.fdr.plan:FdrPlan",
-        verdict="vitalfew.report.verdict:fdr",
+        verdict="vitalfew.report.screening:fdr",
         plots="vitalfew.plots.catalog:FDR",
         warm_up=[{}, {"test": "inverse"}],
     )
@@ -42,6 +42,9 @@ class FdrSpec(MethodSpec):
     p_values: Literal["calibrated", "textbook"] = "calibrated"
     """`textbook` takes plain t and F tails, which overstate the evidence for sparse columns,
     skewed responses and the variables that a tree was cut on."""
+    min_importance: Annotated[float, Field(ge=0, lt=1), Numeric] | None = None
+    """A variable with a smaller share of the variance is not selected. Default: 0.0005 where the
+    test `conditional` uses a Gaussian process or meets Sobol points, and otherwise 0."""
 
 
 class VariableTest(Report):
@@ -53,6 +56,16 @@ class VariableTest(Report):
     selected: bool
     group: int | None = None
     """Index into `groups`, if the variable is in one."""
+    importance: float | None = None
+    """The share of the response's variance that depends on it, interactions included; or that of
+    failure, if larger. 0 unless selected."""
+
+
+class FailedRuns(Report):
+    rows: list[int]
+    """Those whose response is empty, or a code such as -1 or 1e6."""
+    variables: list[str]
+    """The selected variables that decide which runs fail."""
 
 
 class FdrResult(Selection):
@@ -70,6 +83,7 @@ class FdrResult(Selection):
     """The FDR line: the p-value of rank i is compared with i times this."""
     p_threshold: float
     """Variables are selected up to this p-value, the line's height at the last discovery."""
+    failed_runs: FailedRuns | None = None
 
     def records(self) -> list[dict[str, Any]]:
         return [test.model_dump() for test in sorted(self.variables, key=lambda v: v.p_value)]
@@ -81,7 +95,7 @@ class CartSpec(MethodSpec):
     method = Method(
         title="Regression tree importance",
         plan="vitalfew.screening.trees.cart:CartPlan",
-        verdict="vitalfew.report.verdict:cart",
+        verdict="vitalfew.report.screening:cart",
         plots="vitalfew.plots.catalog:CART",
     )
 

@@ -52,12 +52,17 @@ def coefficient_evidence(
     for block in np.flatnonzero(calibrated & (tails < CALIBRATED_BELOW)):
         own = parts[block] @ basis
         tails[block] = calibrated_tail(explained[block], widths[block], df, own, residual + own)
-        reporter.progress(1.0)
+        reporter.check()
     p_values = np.ones(len(sample.names))
     p_values[fitted_variables] = tails
     spanned = np.setdiff1d(variables, fitted_variables).tolist()
     remark = "not tested: a linear combination of earlier columns"
-    return Evidence(p_values, count_empty_cells(sample), remarks=dict.fromkeys(spanned, remark))
+    return Evidence(
+        p_values,
+        count_empty_cells(sample),
+        remarks=dict.fromkeys(spanned, remark),
+        residuals=(residual, len(basis) + 1),
+    )
 
 
 def _decompose(sample: Sample, variables: Ints, reporter: Reporter) -> tuple[Floats, Floats, Ints]:

@@ -33,7 +33,7 @@ def find_duplicates(sample: Sample, reporter: Reporter) -> list[list[int]]:
     sets: dict[int, list[int]] = {}
     founder = np.ones(len(suspects), dtype=bool)
     for position, variable in enumerate(suspects.tolist()):
-        reporter.progress(1.0)
+        reporter.check()
         near = slice(starts[position], position)
         alike = founder[near] & (np.abs(checks[near] - checks[position]) < 2 * _TOLERANCE)
         for other in suspects[near][alike].tolist():

@@ -8,8 +8,9 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.sample import Sample
+from vitalfew.model.heredity import merged_groups
 from vitalfew.model.term import Term
-from vitalfew.plan import Reporter
+from vitalfew.plan import Relay, Reporter
 from vitalfew.threads import parallel_map
 
 Outcome = TypeVar("Outcome")
@@ -28,6 +29,20 @@ class Evidence:
     """Squares and products for the reported fit, should their variables be selected."""
     remarks: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    logarithmic: bool = False
+    """Whether the test chose a logarithm of the response."""
+    curved: bool = False
+    """Whether squares and products may fall short of the response's shape."""
+    residuals: tuple[Floats, int] | None = None
+    """What the test's model leaves of each row, and how many columns it has."""
+    least_importance: float = 0.0
+    """The default of `min_importance`."""
+    repeats_merged: bool = False
+
+
+def disjoint(sets: list[list[int]]) -> list[list[int]]:
+    """Sets that overlap become one."""
+    return [group for first, group in merged_groups(sets).items() if first == group[0]]
 
 
 def map_chunks(
@@ -43,15 +58,9 @@ def map_chunks(
     return outcomes
 
 
-class Stage(Reporter):
-    """Reports a part of a run as that span of the whole. With no span, it only allows a cancel."""
-
-    def __init__(self, whole: Reporter, start: float, stop: float | None = None) -> None:
-        self._whole, self._start = whole, start
-        self._span = 0.0 if stop is None else stop - start
-
-    def progress(self, fraction: float) -> None:
-        self._whole.progress(self._start + self._span * fraction)
+def held(whole: Reporter) -> Reporter:
+    """For work of unknown length: it may be canceled, and shows no progress."""
+    return Relay(whole, lambda _: whole.check())
 
 
 def count_empty_cells(sample: Sample) -> Ints:

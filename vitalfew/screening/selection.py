@@ -1,6 +1,7 @@
 """The fields that the results of FDR screening and CART have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 from vitalfew.arrays import Flags, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.model.aliases import find_aliases
+from vitalfew.model.aliases import Aliases, find_aliases
 from vitalfew.model.encoding import Encoding
+from vitalfew.model.error_model import ErrorModel
 from vitalfew.model.fit import FittedModel
 from vitalfew.model.rivals import predictive_model
 from vitalfew.model.term import Term, term_name
-from vitalfew.plan import Task
+from vitalfew.schema.model import PredictiveModel
 
 _MOST_FIT_COST = 4e9
 """Rows times squared columns: about a second of QR."""
@@ -23,10 +25,11 @@ _MOST_FIT_COST = 4e9
 class Account:
     """Gathers what a result says about its columns: a remark on each, and notes on them all."""
 
-    def __init__(self, remarks: dict[int, str], notes: list[str]) -> None:
-        self.remarks, self.notes = dict(remarks), list(notes)
+    def __init__(self, sample: Sample, remarks: dict[int, str], notes: list[str]) -> None:
+        self.sample, self.remarks, self.notes = sample, dict(remarks), list(notes)
 
-    def add_duplicates(self, sample: Sample, duplicates: list[list[int]]) -> None:
+    def add_duplicates(self, duplicates: list[list[int]]) -> None:
+        sample = self.sample
         copies = {copy: first for first, *others in duplicates for copy in others}
         for copy, first in copies.items():
             self._remark(copy, f"duplicate of {quoted(sample.names[first])}")
@@ -34,7 +37,8 @@ class Account:
             names = listed(sample.names[copy] for copy in copies)
             self.notes.append(f"Duplicates of earlier columns are grouped with them: {names}.")
 
-    def add_aliases(self, sample: Sample, aliases: dict[Term, list[Term]]) -> None:
+    def add_aliases(self, aliases: Aliases) -> None:
+        sample = self.sample
         self.notes += [
             f"The data cannot tell {quoted(term_name(term, sample.names))} from "
             f"{listed(term_name(alias, sample.names) for alias in same)}, so all their variables "
@@ -53,24 +57,48 @@ class Account:
         self.remarks[variable] = f"{earlier}; {remark}" if earlier else remark
 
 
+class TermFit:
+    """The least-squares fit of as many of the `terms`, the strongest first, as the rows bear."""
+
+    def __init__(
+        self, sample: Sample, terms: Sequence[Term], errors: ErrorModel | None = None
+    ) -> None:
+        kept = sorted(_affordable(sample, terms), key=lambda term: (len(term), term))
+        self.fitted = FittedModel(Encoding(sample), kept, errors)
+        self.fit = self.fitted.report(find_aliases(self.fitted.encoding, kept))
+        self.model: PredictiveModel = predictive_model(self.fitted)
+        short = f"The fit shows the strongest {len(kept):,} of {len(terms):,} terms."
+        self.notes = [short] if len(kept) < len(terms) else []
+
+
 def selection_fields(
-    task: Task, selected: Flags, terms: Sequence[Term], groups: list[list[int]], account: Account
+    seed: int, selected: Flags, fit: TermFit, groups: list[list[int]], account: Account
 ) -> dict[str, Any]:
-    """`terms` are those to fit, the most important first."""
-    sample, notes = task.sample, account.notes
-    names = [sample.names[variable] for variable in np.flatnonzero(selected)]
-    fitted = _affordable(sample, terms)
-    if len(fitted) < len(terms):
-        notes = [*notes, f"The fit shows the strongest {len(fitted):,} of {len(terms):,} terms."]
-    remarks = {sample.names[variable]: remark for variable, remark in account.remarks.items()}
-    model = FittedModel(Encoding(sample), sorted(fitted, key=lambda term: (len(term), term)))
-    return sample.account(task.seed, notes, remarks) | {
-        "selected": names,
-        "selected_variables": names,
-        "groups": [[sample.names[variable] for variable in group] for group in groups],
-        "fit": model.report(find_aliases(model.encoding, model.terms)),
-        "model": predictive_model(model),
+    """Variables are those of the account's sample, which may have more than the fit's."""
+    everything, names = account.sample, account.sample.names
+    chosen = [names[variable] for variable in np.flatnonzero(selected)]
+    remarks = {names[variable]: remark for variable, remark in account.remarks.items()}
+    used = replace(fit.fitted.sample, names=names, dropped_columns=everything.dropped_columns)
+    return used.account(seed, account.notes + fit.notes, remarks) | {
+        "selected": chosen,
+        "selected_variables": chosen,
+        "groups": [[names[variable] for variable in group] for group in groups],
+        "fit": fit.fit,
+        "model": fit.model,
     }
+
+
+def refuse_error_model(sample: Sample, method: str, takes_weights: bool = False) -> None:
+    if sample.random_effects:
+        raise InputError(
+            f"{method} does not take `random_effects`. Use the method 'sams', or name those "
+            "columns in `categorical`."
+        )
+    if sample.weights is not None and not takes_weights:
+        raise InputError(
+            f"{method} does not take `weights`. Use the default test of the method 'fdr', or name "
+            "that column in `ignore`."
+        )
 
 
 def require_leaf_room(n_rows: int, min_leaf: int, n_leaves: int) -> None:

@@ -36,7 +36,7 @@ def dense_model(empty: LinearModel, expansion: Expansion, reporter: Reporter) ->
         effect = expansion.blocks(np.array([variable]), 2).effect(0, 0)
         if len(effect.columns) <= room(model):
             model = model.plus(effect)
-        reporter.progress(0)
+        reporter.check()
     return model
 
 
@@ -45,7 +45,7 @@ def _jointly_chosen(empty: LinearModel, expansion: Expansion, reporter: Reporter
     columns = count_coefficients(expansion.sample)
     dense = expansion.variables[:0]
     if columns + 10 < n and n * columns**2 <= _FULL_FIT_COST:
-        sample = replace(expansion.sample, y=empty.response)
+        sample = replace(expansion.sample, y=empty.response / empty.basis[0])
         p_values = coefficient_evidence(sample, expansion.variables, False, reporter).p_values
         ranked = expansion.variables[np.argsort(p_values[expansion.variables], kind="stable")]
         dense = ranked[: step_up(p_values[ranked], _LENIENT).selected.sum()]
@@ -69,7 +69,7 @@ def _stagewise_fit(expansion: Expansion, empty: LinearModel, reporter: Reporter)
         fit = least_squares(expansion.lines(variables[chosen]), empty.residual)
         sizes, residual = np.zeros(len(variables)), fit.residuals
         sizes[chosen] = np.abs(fit.coefficients)
-        reporter.progress(0)
+        reporter.check()
     return sizes
 
 
@@ -86,7 +86,7 @@ def _sparse_fit(expansion: Expansion, empty: LinearModel, reporter: Reporter) ->
         whitened = solve_triangular(factor, np.vstack([kept, y]).T, lower=True).T
         lengths = np.einsum("ij,ij->i", whitened[:-1], whitened[:-1])
         variances[alive] *= np.abs(whitened[:-1] @ whitened[-1]) / np.sqrt(lengths + 1e-300)
-        reporter.progress(0)
+        reporter.check()
     return variances
 
 

@@ -1,15 +1,15 @@
 """Each variable as a block of orthonormal columns, whose first few are its simpler shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.linear.blocks import block_gains, orthonormalize
-from vitalfew.screening.conditional.linear_model import Effect
+from vitalfew.screening.conditional.linear_model import Effect, LinearModel, Ties
 from vitalfew.screening.conditional.splines import spline_blocks
 from vitalfew.screening.encoding import indicators, level_means
 from vitalfew.screening.evidence import categorical_flags
@@ -25,12 +25,22 @@ _MOST_BLOCK_CELLS = 16_000_000
 _WIDEST = int(SHAPE_WIDTHS[-1])
 
 
-class Expansion:
-    """Makes the blocks of a sample's `variables` on demand: together they are nine tables."""
+Whitening = Callable[[Floats], Floats]
+"""Takes columns, one per row of an array, to where the errors are independent and alike."""
 
-    def __init__(self, sample: Sample, variables: Ints) -> None:
+
+class Expansion:
+    """Makes the blocks of a sample's `variables` on demand: together they are nine tables.
+
+    Columns come out whitened: by default, for the sample's weights.
+    """
+
+    def __init__(self, sample: Sample, variables: Ints, whitening: Whitening | None = None) -> None:
         self.sample, self.variables = sample, variables
         self.n = n = len(sample.y)
+        if whitening is None and sample.weights is not None:
+            whitening = partial(np.multiply, np.sqrt(sample.weights / sample.weights.mean()))
+        self._whitening = whitening
         self.categorical = categorical_flags(sample)
         self._spline_width = _WIDEST if n >= 60 else 5 if n >= 20 else 2
         self._most_levels = min(_MOST_LEVELS, n - 2, max(_MOST_BLOCK_CELLS // n, _WIDEST))
@@ -40,12 +50,21 @@ class Expansion:
             min(len(sample.levels[sample.names[j]]), self._most_levels)
             for j in np.flatnonzero(self.categorical)
         ]
-        self._intercept = np.full((1, n), n**-0.5)
+        self.intercept = _unit(self.whitened(np.ones((1, n))))
+
+    def whitened(self, columns: Floats) -> Floats:
+        if self._whitening is None:
+            return columns
+        return np.ascontiguousarray(self._whitening(columns))
+
+    def empty_model(self, y: Floats, robust: bool) -> LinearModel:
+        return LinearModel.empty(self.whitened(y[None])[0], self.intercept, Ties.of(y), robust)
 
     def block(self, variable: int, width: int = _WIDEST) -> Floats:
         """A numeric variable's first `width` columns, or all of a categorical one's."""
         if self.categorical[variable]:
-            return self.orthonormal(indicators(self.sample.x[variable], self._most_levels))
+            columns = indicators(self.sample.x[variable], self._most_levels)
+            return self.orthonormal(self.whitened(columns))
         return self._splines(np.array([variable]), width)[0]
 
     def blocks(self, variables: Ints, width: int = _WIDEST) -> "Blocks":
@@ -58,18 +77,30 @@ class Expansion:
         return np.asarray(self.block(variable, position + 1)[position])
 
     def lines(self, variables: Ints) -> Floats:
-        """One standardized column for each variable: a categorical one's mean responses."""
+        """One column of length 1 for each variable: a categorical one's mean responses."""
         x = self.sample.x[variables]
         for row in np.flatnonzero(self.categorical[variables]):
             x[row] = level_means(x[row], self.sample.y)
-        return standardized(x)
+        if self._whitening is None:
+            return standardized(x)
+        lines = self.whitened(standardized(x))
+        return _unit(lines - (lines @ self.intercept.T) * self.intercept)
 
     def orthonormal(self, columns: Floats) -> Floats:
         """Overwrites `columns`."""
-        return columns[: np.count_nonzero(orthonormalize(columns, self._intercept))]
+        return columns[: np.count_nonzero(orthonormalize(columns, self.intercept))]
 
     def _splines(self, variables: Ints, width: int) -> tuple[Floats, Ints]:
-        return spline_blocks(standardized(self.sample.x[variables]), min(width, self._spline_width))
+        z = standardized(self.sample.x[variables])
+        columns, widths = spline_blocks(z, min(width, self._spline_width))
+        if self._whitening is None:
+            return columns, widths
+        blocks = [*map(self.orthonormal, np.split(self.whitened(columns), widths.cumsum()[:-1]))]
+        return np.concatenate(blocks), np.array([*map(len, blocks)])
+
+
+def _unit(columns: Floats) -> Floats:
+    return np.asarray(columns / np.linalg.norm(columns, axis=1, keepdims=True).clip(1e-300))
 
 
 class Blocks:
@@ -122,8 +153,9 @@ class Multiplicands:
     weights: Floats
     columns: Floats
 
-    def product(self, own: int, partners: "Multiplicands", other: int) -> Effect:
-        column = self.columns[own] * partners.columns[other] * np.sqrt(self.columns.shape[1])
+    def product(self, own: int, partners: "Multiplicands", other: int, intercept: Floats) -> Effect:
+        """Both columns carry the weights, which dividing by the `intercept` takes out once."""
+        column = self.columns[own] * partners.columns[other] / intercept
         return Effect(
             (int(self.variables[own]), int(partners.variables[other])),
             (int(self.positions[own]), int(partners.positions[other])),

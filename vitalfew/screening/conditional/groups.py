@@ -2,6 +2,7 @@
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.schema.screening import FdrSpec
+from vitalfew.screening.evidence import disjoint
 from vitalfew.screening.step_up import step_up
 
 _HIGHEST_PRICE = 5
@@ -18,15 +19,5 @@ def settle_groups(
     for leader, *others in sets:
         p_values[leader] = min(1.0, p_values[leader] * min(1 + len(others), _HIGHEST_PRICE))
     selected = set(variables[step_up(p_values[variables], spec).selected].tolist())
-    groups = merged([members for members in sets if members[0] in selected])
+    groups = disjoint([members for members in sets if members[0] in selected])
     return [sorted(group, key=lambda j: (p_values[j], j)) for group in groups if len(group) > 1]
-
-
-def merged(sets: list[list[int]]) -> list[list[int]]:
-    """Sets that overlap become one."""
-    groups: list[set[int]] = []
-    for members in sets:
-        touching = [group for group in groups if not group.isdisjoint(members)]
-        groups = [group for group in groups if group.isdisjoint(members)]
-        groups.append(set(members).union(*touching))
-    return [sorted(group) for group in groups]

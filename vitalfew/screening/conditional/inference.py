@@ -6,7 +6,7 @@ from vitalfew.arrays import Floats, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.linear.tails import CALIBRATED_BELOW, f_tail
 from vitalfew.model.term import Term
-from vitalfew.plan import Reporter
+from vitalfew.plan import Reporter, span
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.conditional.expansion import Expansion
 from vitalfew.screening.conditional.groups import settle_groups
@@ -14,32 +14,57 @@ from vitalfew.screening.conditional.imputation import filled_sample
 from vitalfew.screening.conditional.linear_model import LinearModel
 from vitalfew.screening.conditional.p_values import best_shape, insider_p_value
 from vitalfew.screening.conditional.search import Search, find_model
+from vitalfew.screening.conditional.second_stage import retest
 from vitalfew.screening.conditional.substitutes import RELATED, find_correlates, substitutes
-from vitalfew.screening.evidence import Evidence, Stage, count_empty_cells
+from vitalfew.screening.dependence import exact_p_values, is_evener_than_chance
+from vitalfew.screening.evidence import Evidence, count_empty_cells, held
 from vitalfew.screening.step_up import step_up
 
 _CALIBRATED_BEYOND = 50
+_EVIDENCE_KEPT = 0.6
+"""On an even sample. What it spares most inert inputs it heaps on a few, which alias the rest."""
+_LEAST_IMPORTANCE = 5e-4
+"""A smaller share of a simulator's variance cannot be told from a flaw of the model."""
 _FILLED_NOTE = "Empty cells of the variables that matter were estimated from correlated columns."
+_EXACT_NOTE = "The response has no noise and each input was moved alone, so the test is exact."
+_PROCESS_NOTE = "A Gaussian process predicts better than splines, so the tests were made with it."
 _LOG_NOTE = "The response is skewed, so the tests were made on its logarithm."
 
 
 def conditional_evidence(
     sample: Sample, variables: Ints, spec: FdrSpec, reporter: Reporter
 ) -> Evidence:
-    expansion, empty_cells = Expansion(sample, variables), count_empty_cells(sample)
-    robust, idle = spec.p_values == "calibrated", Stage(reporter, 0.9)
-    search = find_model(expansion, robust, Stage(reporter, 0, 0.8))
-    filled = filled_sample(expansion, search.model.variables, empty_cells, Stage(reporter, 0.8))
-    if filled:
+    robust, idle = spec.p_values == "calibrated", held(reporter)
+    p_values, empty_cells = np.ones(len(sample.names)), count_empty_cells(sample)
+    if robust and (exact := exact_p_values(sample, variables)) is not None:
+        p_values[variables] = exact
+        return Evidence(p_values, empty_cells, notes=[_EXACT_NOTE], curved=True)
+    expansion = Expansion(sample, variables)
+    search = find_model(expansion, robust, span(reporter, 0, 0.5))
+    if filled := filled_sample(expansion, search.model.variables, empty_cells, idle):
         expansion = Expansion(filled, variables)
-        search = find_model(expansion, robust, Stage(reporter, 0.8, 0.9))
-    p_values = np.ones(len(sample.names))
+        search = find_model(expansion, robust, span(reporter, 0.5, 0.6))
     p_values[variables] = _outsiders_p_values(search, expansion, spec, idle)
     model, leaders = _test_insiders(search.model, expansion, p_values, spec, idle)
-    sets = _confidence_sets(model, expansion, leaders, spec.alpha, idle)
-    groups = settle_groups(sets, p_values, variables, spec)
-    notes = [_LOG_NOTE] * search.scale.logarithmic + [_FILLED_NOTE] * bool(filled)
-    return Evidence(p_values, empty_cells, groups, _curved_terms(model, expansion), notes=notes)
+    if second := robust and retest(expansion, search, p_values, spec.alpha, idle):
+        p_values, sets, scale = second.p_values, second.sets, second.scale
+    else:
+        sets, scale = _confidence_sets(model, expansion, leaders, spec.alpha, idle), search.scale
+    if even := robust and is_evener_than_chance(sample.x):
+        p_values **= _EVIDENCE_KEPT
+    splines = any(max(effect.positions) > 1 for effect in model.effects)
+    notes = {_LOG_NOTE: scale.logarithmic, _FILLED_NOTE: filled, _PROCESS_NOTE: second}
+    return Evidence(
+        p_values,
+        empty_cells,
+        groups=settle_groups(sets, p_values, variables, spec),
+        terms=_curved_terms(model, expansion),
+        notes=[note for note, holds in notes.items() if holds],
+        logarithmic=scale.logarithmic,
+        least_importance=_LEAST_IMPORTANCE if even or second else 0.0,
+        curved=bool(second) or splines,
+        residuals=(model.residual, len(model.basis)),
+    )
 
 
 def _test_insiders(
@@ -49,7 +74,7 @@ def _test_insiders(
     while True:
         for variable in model.variables:
             p_values[variable] = insider_p_value(model, expansion, variable)
-            reporter.progress(0)
+            reporter.check()
         selected = expansion.variables[step_up(p_values[expansion.variables], spec).selected]
         masked = _masked(model, expansion, p_values, selected)
         if masked is None:
@@ -86,7 +111,7 @@ def _outsiders_p_values(
     for row in np.argsort(p_values, kind="stable")[: near + _CALIBRATED_BEYOND]:
         if model.robust and p_values[row] < max(spec.alpha, CALIBRATED_BELOW):
             p_values[row] = best_shape(model, expansion, int(expansion.variables[row]))[0]
-            reporter.progress(0)
+            reporter.check()
     return np.asarray(p_values)
 
 

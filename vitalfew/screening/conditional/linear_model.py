@@ -37,6 +37,11 @@ class Ties:
     commonest: float
     """The share of rows that have the commonest value."""
 
+    @classmethod
+    def of(cls, y: Floats) -> "Ties":
+        counts = np.unique(y, return_counts=True)[1]
+        return cls(1 - len(counts) / len(y), counts.max() / len(y))
+
 
 @dataclass(frozen=True)
 class LinearModel:
@@ -50,10 +55,9 @@ class LinearModel:
     """The R of their QR decomposition."""
 
     @classmethod
-    def empty(cls, y: Floats, robust: bool) -> "LinearModel":
-        n, counts = len(y), np.unique(y, return_counts=True)[1]
-        ties = Ties(1 - len(counts) / n, counts.max() / n)
-        return cls(y, robust, ties, (), np.full((1, n), n**-0.5), np.ones((1, 1)))
+    def empty(cls, y: Floats, intercept: Floats, ties: Ties, robust: bool) -> "LinearModel":
+        """`y` and the `intercept`, a row of length 1, are whitened."""
+        return cls(y, robust, ties, (), intercept, np.ones((1, 1)))
 
     @property
     def df(self) -> int:
@@ -91,7 +95,7 @@ class LinearModel:
     @cached_property
     def floor(self) -> float:
         """An RSS this small is an exact fit."""
-        deviations = self.response - self.response.mean()
+        deviations = self.response - (self.basis[0] @ self.response) * self.basis[0]
         return RSS_FLOOR * float(deviations @ deviations)
 
     @cached_property
@@ -100,6 +104,12 @@ class LinearModel:
 
     def fitted(self, values: Floats) -> Floats:
         return (self.basis @ values) @ self.basis
+
+    def left_out(self) -> tuple[Floats, Floats]:
+        """Each run's error when the others predict it, and that error's standard deviation."""
+        free = (1 - np.einsum("ij,ij->j", self.basis, self.basis)).clip(1e-9)
+        errors = self.y - self.response + self.residual / free
+        return errors, np.sqrt(self.rss / self.df / free)
 
     def plus(self, effect: Effect) -> "LinearModel":
         """With those of the effect's columns that add something."""

@@ -44,7 +44,7 @@ class Partners:
 
     def __init__(self, model: LinearModel, multiplicands: Multiplicands, p: int) -> None:
         self.multiplicands, self._model = multiplicands, model
-        self._probes = standardized(multiplicands.columns * model.residual)
+        self._probes = standardized(multiplicands.columns * (model.residual / model.basis[0]))
         k = max(len(model.variables), 1)
         by_newcomers = [k**2, p * partner_choices(True, k, p), p * partner_choices(False, k, p) / 2]
         newcomers = np.arange(2)[:, None] + ~model.holds(multiplicands.variables)

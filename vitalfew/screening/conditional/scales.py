@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vitalfew.arrays import Floats
+from vitalfew.data.sample import Sample
 from vitalfew.screening.standardize import standardized
 
 _SKEWED = 1.0
@@ -13,25 +14,27 @@ _WILD = 1e4
 
 
 @dataclass(frozen=True)
-class Scale:
+class Response:
+    """The response on one scale."""
+
     y: Floats
     """Standardized."""
-    log_jacobian: float
-    """Makes likelihoods on different scales comparable."""
+    log_slopes: Floats
+    """Of the transformation at each run. They make likelihoods on different scales comparable."""
     logarithmic: bool
 
 
-def candidate_scales(y: Floats, robust: bool) -> list[Scale]:
-    y = y / np.abs(y).max()
+def candidate_scales(sample: Sample, robust: bool) -> list[Response]:
+    y = sample.y / np.abs(sample.y).max()
     if not robust:
-        return [_scale(y, 0.0, logarithmic=False)]
+        return [_scale(y, np.zeros(len(y)), logarithmic=False)]
     low, middle, high = np.sort(y)[[len(y) // 20, len(y) // 2, -1 - len(y) // 20]]
     reach = _WILD * (high - low) or np.inf
-    scales = [_scale(y.clip(middle - reach, middle + reach), 0.0, logarithmic=False)]
+    scales = [_scale(y.clip(middle - reach, middle + reach), np.zeros(len(y)), logarithmic=False)]
     skew = _skew(y)
-    if abs(skew) > _SKEWED and len(np.unique(y)) > 2:
+    if sample.scale == "auto" and abs(skew) > _SKEWED and len(np.unique(y)) > 2:
         logs = _logarithm(y * np.sign(skew))
-        scales.append(_scale(logs, -float(logs.sum()), logarithmic=True))
+        scales.append(_scale(logs, -logs, logarithmic=True))
     return scales
 
 
@@ -43,9 +46,9 @@ def _logarithm(y: Floats) -> Floats:
     return np.asarray(np.log(above + np.quantile(above[above > 0], 0.1)))
 
 
-def _scale(y: Floats, log_jacobian: float, logarithmic: bool) -> Scale:
+def _scale(y: Floats, log_slopes: Floats, logarithmic: bool) -> Response:
     z = standardized(y[None])[0]
-    return Scale(z, log_jacobian + len(y) * float(np.log(np.ptp(z) / np.ptp(y))), logarithmic)
+    return Response(z, log_slopes + np.log(np.ptp(z) / np.ptp(y)), logarithmic)
 
 
 def _skew(y: Floats) -> float:

@@ -75,7 +75,7 @@ def pair_candidates(model: LinearModel, expansion: Expansion, reporter: Reporter
     if p <= _FEW_VARIABLES:
         return [int(variable) for variable in expansion.variables]
     affordable = p**2 * (expansion.n + 100) <= _ALL_PAIRS_COST
-    signs = (_best_pairs if affordable else _spread_signs)(model, expansion, reporter)
+    signs = (_best_pairs if affordable else spread_signs)(model, expansion, reporter)
     ranked = expansion.variables[np.argsort(-signs, kind="stable")]
     return [int(variable) for variable in ranked[~model.holds(ranked)][:_PAIR_CANDIDATES]]
 
@@ -98,9 +98,9 @@ def _best_pairs(model: LinearModel, expansion: Expansion, reporter: Reporter) ->
     return np.concatenate(map_chunks(best, p, 4 * max(p, n), reporter))
 
 
-def _spread_signs(model: LinearModel, expansion: Expansion, reporter: Reporter) -> Floats:
+def spread_signs(model: LinearModel, expansion: Expansion, reporter: Reporter) -> Floats:
     """A product of two variables spreads the residuals wherever either is far from its mean."""
-    spread = np.abs(model.residual)
+    spread: Floats = np.abs(model.residual) / np.sqrt(model.rss)
 
     def sign(chunk: slice) -> Floats:
         return standardized(np.abs(expansion.lines(expansion.variables[chunk]))) @ spread

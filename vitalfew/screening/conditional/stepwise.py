@@ -43,14 +43,14 @@ def grow(
         lambda *variables: expansion.blocks(np.array(variables), 2).multiplicands
     )
     while balance > -_PATIENCE and model.rss > model.floor and room(model):
-        reporter.progress(0)
+        reporter.check()
         gains, dfs = pool.gains(overlaps, model.residual)
         merits = shape_merits(model, pool, gains, dfs, p)
         merits[dfs > room(model)] = -np.inf
         offers: list[Offer] = [(merits[at], pool.effect(*at), None) for at in _highest(merits)]
         if merits.max() < _CLEAR_MERIT and (partners := partner_variables(model, paired, p)):
             offers += _product_offers(
-                pool.multiplicands, Partners(model, multiplicands(*partners), p)
+                pool.multiplicands, Partners(model, multiplicands(*partners), p), model.basis[0]
             )
         merit, effect = _best_offer(model, offers, p)
         if effect is None or (larger := model.plus(effect)) is model:
@@ -70,7 +70,7 @@ def grow(
 def prune(model: LinearModel, p: int, reporter: Reporter) -> LinearModel:
     """Drops the weakest effect until each of the rest has earned its place."""
     while model.effects:
-        reporter.progress(0)
+        reporter.check()
         weakness = model.p_to_keep() * _chances_in_order(model, p)
         if weakness.max() < _entry_level(model):
             break
@@ -106,10 +106,10 @@ def room(model: LinearModel) -> int:
     return max(most - len(model.basis), 0)
 
 
-def _product_offers(own: Multiplicands, partners: Partners) -> list[Offer]:
+def _product_offers(own: Multiplicands, partners: Partners, intercept: Floats) -> list[Offer]:
     merits, others = partners.merits(own), partners.multiplicands
     return [
-        (merits[row, column], own.product(row, others, column), others.columns[column])
+        (merits[row, column], own.product(row, others, column, intercept), others.columns[column])
         for row, column in _highest(merits)
     ]
 

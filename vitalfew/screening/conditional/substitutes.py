@@ -63,7 +63,7 @@ def substitutes(
     found: list[int] = []
     size = max(1, min(_CORRELATES_AT_ONCE, 1_000_000 // (expansion.n * df)))
     for start in range(0, len(correlates), size):
-        reporter.progress(0)
+        reporter.check()
         batch = correlates[start : start + size]
         columns = [
             _substitute(expansion, effects, leader, correlate) for correlate in batch.tolist()
@@ -82,7 +82,9 @@ def _substitute(expansion: Expansion, effects: list[Effect], leader: int, correl
     depth = 1 + max(effect.positions[effect.variables.index(leader)] for effect in effects)
     own = expansion.block(correlate, depth)
     products = [
-        own[min(effect.positions[1 - side], len(own) - 1)] * expansion.column(partner, position)
+        own[min(effect.positions[1 - side], len(own) - 1)]
+        * expansion.column(partner, position)
+        / expansion.intercept[0]
         for effect in effects
         if len(effect.variables) == 2
         for side, (partner, position) in enumerate(

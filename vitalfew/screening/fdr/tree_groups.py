@@ -5,8 +5,8 @@ from scipy.special import ndtri
 
 from vitalfew.arrays import Floats
 from vitalfew.data.sample import Sample
-from vitalfew.plan import Reporter
-from vitalfew.screening.evidence import Evidence, Stage
+from vitalfew.plan import Reporter, span
+from vitalfew.screening.evidence import Evidence, held
 from vitalfew.screening.fdr.marginal import anova, grouped_evidence
 from vitalfew.screening.standardize import project, standardized
 from vitalfew.screening.trees.tree import Node, Tree
@@ -21,7 +21,7 @@ def tree_evidence(
     sample: Sample, n_leaves: int, min_leaf: int, calibrated: bool, reporter: Reporter
 ) -> Evidence:
     gaps = bool(np.isnan(sample.x).any())
-    tree = Tree(sample, min_leaf, _SURROGATES if gaps else 0, Stage(reporter, 0))
+    tree = Tree(sample, min_leaf, _SURROGATES if gaps else 0, held(reporter))
     leaves, cut = [tree.root], []
     while len(leaves) < n_leaves and (best := max(leaves, key=lambda leaf: leaf.gain)).gain:
         leaves.remove(best)
@@ -30,7 +30,7 @@ def tree_evidence(
     groups = np.empty(len(sample.y), np.int64)
     for group, leaf in enumerate(leaves):
         groups[leaf.rows] = group
-    evidence = grouped_evidence(sample, groups, calibrated, Stage(reporter, 0.5, 1))
+    evidence = grouped_evidence(sample, groups, calibrated, span(reporter, 0.5, 1))
     p_values = evidence.p_values
     if calibrated:
         p_values = _allowing_for_cuts(sample, tree, cut, min_leaf, p_values, reporter)
@@ -56,7 +56,7 @@ def _allowing_for_cuts(
         cuts[node.variable] = min(cuts.get(node.variable, 1.0), corrected)
     p_values = between_leaves / (1 - _CUT_WEIGHT)
     for variable, p_value in cuts.items():
-        reporter.progress(1.0)
+        reporter.check()
         correlations = project(sample.x, standardized(sample.x[[variable]]))[0][:, 0]
         related = correlations**2 * len(sample.y) > _RELATED_Z**2
         p_values[related] = np.maximum(p_values[related], p_value * len(sample.names))

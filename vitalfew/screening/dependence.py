@@ -1,0 +1,116 @@
+"""The ways in which a sample's runs depend on each other, and what a test must do about them."""
+
+import math
+
+import numpy as np
+from scipy.special import betaln
+
+from vitalfew.arrays import Floats, Ints
+from vitalfew.data.sample import Sample
+from vitalfew.linear.tolerances import RSS_FLOOR
+
+_ROWS_SEEN = 4096
+_COLUMNS_SEEN = 24
+_BEYOND_CHANCE = 1e-6
+_PERIODS = 8
+
+
+def exact_p_values(sample: Sample, variables: Ints) -> Floats | None:
+    """For a noise-free response whose inputs were each moved alone, as by Morris or Saltelli.
+
+    An input then matters if and only if a step of it moved the response. Its p-value is the chance
+    that noise would leave the other inputs' steps so still. None for any other sample.
+    """
+    y = sample.y / np.abs(sample.y).max()
+    tolerance = math.sqrt(RSS_FLOOR) * y.std()
+    if len(variables) >= len(y) or not (np.diff(np.sort(y)) <= tolerance).any():
+        return None
+    keys, still = _row_keys(sample.x, variables), []
+    for variable in variables.tolist():
+        first, second = _single_steps(keys, sample.x[variable], variable)
+        if not len(first):
+            return None
+        still.append(np.abs(y[first] - y[second]) <= tolerance)
+    quiet = np.array([steps.all() for steps in still])
+    if quiet.all():
+        return None
+    moving = np.concatenate([steps for steps in still if not steps.all()])
+    shares = np.unique_counts(y)[1] / len(y)
+    tie = max((moving.sum() + 1) / (len(moving) + 2), shares @ shares)
+    ways = -betaln(quiet.sum() + 1, (~quiet).sum() + 1) - math.log(len(quiet) + 1)
+    chance = math.exp(min(ways + (sum(map(len, still)) - len(moving)) * math.log(tie), 0))
+    return np.where(quiet, 1.0, max(chance, 1e-300)) if chance < _BEYOND_CHANCE else None
+
+
+def is_evener_than_chance(x: Floats) -> bool:
+    """Whether pairs of inputs fill the plane more evenly than at random, as Sobol points do."""
+    varied = _varied(x[:_COLUMNS_SEEN, :_ROWS_SEEN])
+    count, n = varied.shape
+    if count < 3 or n < 32:
+        return False
+    quarters = np.argsort(np.argsort(varied)) * 4 // n
+    members = (quarters[:, None] == np.arange(4)[:, None]).reshape(-1, n) - 0.25
+    excess = (members @ members.T).reshape(count, 4, count, 4)
+    chi_squares = (excess**2).sum(axis=(1, 3))[np.triu_indices(count, 1)] * 16 / n
+    return bool(np.median(chi_squares) < 3)  # Chance gives 9.
+
+
+def plain_dependence(sample: Sample) -> str | None:
+    """How the rows depend on each other, in words, if they plainly do."""
+    x = sample.x[:_COLUMNS_SEEN, : _ROWS_SEEN // 4]
+    if len(_varied(x[:3], 0.9)) < len(x[:3]):
+        x = x[:, np.unique(_row_keys(x, np.arange(len(x))), return_index=True)[1]]
+        if _share_with_a_step(x) > 0.5 + _share_with_a_step(
+            np.random.default_rng(0).permuted(x, axis=1)
+        ):
+            return "most differ from another in one input only, as in Morris and Saltelli samples"
+    steps = np.diff(sample.y)
+    if len(steps) >= 4 * _PERIODS and steps.min() < 0 < steps.max():
+        varied = _varied(sample.x[:_COLUMNS_SEEN, :: len(steps) // _ROWS_SEEN + 1])
+        drifting = len(varied) > 2 and np.median(_drifts(varied)) > 1 + 2.5 / len(varied) ** 0.5
+        if drifting and _drifts(sample.y[None])[0] > 1:
+            return "the inputs and the response drift together, as in an optimizer's history"
+    return None
+
+
+def _drifts(columns: Floats) -> Floats:
+    """How much more each column's ranks differ between periods than by chance."""
+    n = columns.shape[1]
+    ranks = (np.argsort(np.argsort(columns)) + 0.5) / n - 0.5
+    starts = np.arange(_PERIODS) * n // _PERIODS
+    between = (np.add.reduceat(ranks, starts, axis=1) ** 2 / np.diff(starts, append=n)).sum(axis=1)
+    return np.asarray(between * 12 / (_PERIODS - 1))
+
+
+def _varied(x: Floats, share: float = 0.25) -> Floats:
+    """The columns in which at least that share of the values are distinct."""
+    return np.asarray(x[(np.diff(np.sort(x)) > 0).mean(axis=1) >= share])
+
+
+def _share_with_a_step(x: Floats) -> float:
+    keys = _row_keys(x, np.arange(len(x)))
+    steps = [_single_steps(keys, values, variable) for variable, values in enumerate(x)]
+    return len(np.unique(np.hstack(steps))) / len(keys)
+
+
+def _single_steps(keys: Ints, values: Floats, variable: int) -> Ints:
+    """The pairs of runs that differ in the variable alone, as two rows of indices."""
+    own = _keys(values, variable)
+    order = np.argsort(others := keys - own, kind="stable")
+    alike = (np.diff(others[order]) == 0) & (np.diff(own[order]) != 0)
+    return np.array([order[:-1][alike], order[1:][alike]])
+
+
+def _row_keys(x: Floats, variables: Ints) -> Ints:
+    """A hash of each run's inputs, from which one input's part can be subtracted."""
+    keys = np.zeros(x.shape[1], np.int64)
+    for variable in variables.tolist():
+        keys += _keys(x[variable], variable)
+    return keys
+
+
+def _keys(values: Floats, variable: int) -> Ints:
+    bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64) + np.uint64(variable)
+    for _ in range(3):
+        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
+    return bits.view(np.int64)
