@@ -13,7 +13,7 @@ from vitalfew.arrays import Floats
 Law = Literal["paper", "wide", "dominant", "noise"]
 Columns = dict[str, Floats]
 
-_GENERATORS = {12: "-+-+++---+-", 20: "--++----+-+-++++--+"}
+_GENERATORS = {12: "-+-+++---+-", 20: "--++----+-+-++++--+", 24: "-----+-+--++--++-+-++++"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def plackett_burman(runs: int) -> Columns:
 
 
 def term_column(factors: Columns, term: str) -> Floats:
-    column: Floats = np.prod([factors[name] for name in term.split(":")], axis=0)
+    parts = (part.partition("^") for part in term.split(":"))
+    column: Floats = np.prod([factors[name] ** int(power or 1) for name, _, power in parts], axis=0)
     return column
 
 

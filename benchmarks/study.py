@@ -12,6 +12,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy.special import stdtr
 
+import vitalfew
 from benchmarks.designs import (
     PB12,
     PB20,
@@ -24,13 +25,6 @@ from benchmarks.designs import (
     with_response,
 )
 from benchmarks.timing import print_table
-from vitalfew.analysis import plan_analysis
-from vitalfew.plan import SILENT
-from vitalfew.schema.analysis import Analysis, parse
-from vitalfew.search.criteria import information_criteria
-from vitalfew.search.exhaustive.census import take_census
-from vitalfew.search.sams.extraction import Extraction
-from vitalfew.tables.load import load_table
 from vitalfew.threads import single_threaded_blas
 
 SEED = 2011
@@ -75,46 +69,42 @@ def simulate(design: StudyDesign, law: Law, count: int, exhaustive: int) -> Iter
         yield Case(set(effects), picks, probability)
 
 
-def _plan(data: Columns, seed: int = 0, **method: object) -> Any:
-    analysis = parse(Analysis, {"response": "y", "method": method, "seed": seed})
-    return plan_analysis(load_table(data), analysis)
-
-
 def sams_picks(design: StudyDesign, data: Columns, seed: int) -> tuple[dict[str, set[str]], float]:
-    """One walk serves both criteria."""
+    """Entropy has the slides' sizes. The default is told nothing."""
     sizes = {"max_size": design.max_size, "model_size": design.model_size}
-    plan = _plan(data, seed, name="sams", **sizes)
-    batches = [plan.run_part(0, SILENT)]
-    spec = plan.spec.model_copy(update={"criterion": "entropy"})
-    found = Extraction(plan.space, spec, design.max_size, batches, SILENT)
-    by_entropy = found.beliefs.scored.models[found.ranking()[0][0]]
-    beliefs = Extraction(plan.space, plan.spec, design.max_size, batches, SILENT).beliefs
-    best = beliefs.ranked(beliefs.costs, 1)[0]
-    first = set(plan.space.names(beliefs.scored.models[best]))
+    default = _analyze(data, seed, name="sams")
     picks = {
-        "SAMS with entropy": set(plan.space.names(by_entropy)),
-        FIRST: first,
-        SELECTED: set() if beliefs.favours_nothing(best) else first,
+        "SAMS with entropy": _first(
+            _analyze(data, seed, name="sams", criterion="entropy", **sizes)
+        ),
+        FIRST: _first(default),
+        SELECTED: set(default.selected),
     }
-    return picks, float(beliefs.probabilities[best])
+    return picks, default.models[0].probability
 
 
 def exhaustive_picks(design: StudyDesign, data: Columns) -> dict[str, set[str]]:
-    plan = _plan(data, name="exhaustive", max_size=design.max_size)
-    beliefs, _ = take_census(plan.space, design.max_size, "bic", lambda _: None)
-    models = beliefs.scored.models
-    aicc = information_criteria(plan.space, models, beliefs.scored.rss)["aicc"]
     return {
-        method: set(plan.space.names(models[beliefs.ranked(costs, 1)[0]]))
-        for method, costs in {"AICc": aicc, EXACT: beliefs.costs}.items()
+        "AICc": _first(
+            _analyze(data, name="exhaustive", max_size=design.max_size, criterion="aicc")
+        ),
+        EXACT: _first(_analyze(data, name="exhaustive", scan_size=design.max_size)),
     }
 
 
 def greedy_picks(data: Columns) -> dict[str, set[str]]:
     return {
-        "Hamada–Wu": set(_plan(data, name="stepwise", variant="hamada_wu").run().selected),
-        "LARS": set(_plan(data, name="lars").run().selected),
+        "Hamada–Wu": set(_analyze(data, name="stepwise", variant="hamada_wu").selected),
+        "LARS": set(_analyze(data, name="lars").selected),
     }
+
+
+def _analyze(data: Columns, seed: int = 0, **method: object) -> Any:
+    return vitalfew.analyze(data, "y", method, seed=seed)
+
+
+def _first(result: Any) -> set[str]:
+    return set(result.models[0].terms)
 
 
 def oracle(data: Columns, truth: list[str]) -> set[str]:

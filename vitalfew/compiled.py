@@ -83,8 +83,9 @@ inlined_kernel = kernel(**LEAN, no_cpython_wrapper=True, forceinline=True)
 ANY_ORDER = {"reassoc", "contract", "nsz"}
 """A `fastmath` that lets sums use vector instructions, and still tells NaN from a number."""
 
-# Casts, typed as the plain integers that they stand for in a kernel. `signed` keeps a callee to one
-# signature, and `unsigned` spares an index the test for being negative.
+# Casts, typed as the plain values that they stand for in a kernel. `signed` and `flag` keep a
+# callee to one signature, and `unsigned` spares an index the test for being negative.
+flag = cast(Callable[[object], bool], np.bool_)
 signed = cast(Callable[[object], int], np.int64)
 unsigned = cast(Callable[[object], int], np.uint64)
 

@@ -193,11 +193,11 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        terms: str | list[str] = "quadratic",
+        terms: str | list[str] = "auto",
         heredity: str | dict[str, Any] = "weak",
         max_size: int | None = None,
         model_size: int | None = None,
-        n_models: int = 10_000,
+        n_models: int | None = None,
         criterion: str = "posterior",
         rho: float = 0.95,
         kappa: float = 4,

@@ -13,9 +13,9 @@ PAIRS = ["A:B", "A:C", "A:D", "B:C", "B:D", "C:D"]
 TERMS = ["A", "B", "C", "D", *PAIRS, "C^2"]
 
 
-def plan(data, seed=0, **method):
+def plan(data, seed=0, scale="auto", **method):
     request = {"response": "y", "predictors": list(data)[:-1], "method": method, "seed": seed}
-    return plan_analysis(load_table(data), parse(Analysis, request))
+    return plan_analysis(load_table(data), parse(Analysis, request | {"scale": scale}))
 
 
 @dataclass

@@ -15,7 +15,7 @@ SLIDES = {
 
 
 def heredity_of(data, **method):
-    return plan(data, name="sams", **method).space.heredity
+    return plan(data, name="sams", criterion="entropy", **method).inquiry.given.space.heredity
 
 
 @pytest.mark.parametrize("runs", SLIDES)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from benchmarks.designs import demo1, plackett_burman, with_response
 from tests.search.brute_force import plan, random_problem
 from vitalfew import InputError, LimitError
-from vitalfew.search import space
+from vitalfew.search import regression
 from vitalfew.search.exhaustive import census
 
 
@@ -79,7 +79,10 @@ def test_units_shifts_and_order_change_nothing(max_size):
         for name in random.permutation(list(data)[:-1]).tolist()
     }
     changed["y"] = (3e-9 * data["y"] + 1e-6)[rows]
-    before, after = (exhaustive(each, max_size=max_size) for each in (data, changed))
+    before, after = (
+        exhaustive(each, max_size=max_size, stray_rate=0, scale="identity")
+        for each in (data, changed)
+    )
     assert list(probabilities(after)) == list(probabilities(before))
     assert probabilities(after) == pytest.approx(probabilities(before))
 
@@ -98,9 +101,11 @@ def test_threads_and_thinning_change_nothing(monkeypatch):
 
 
 def test_works_without_a_gram_matrix(monkeypatch):
-    expected = probabilities(exhaustive(demo1(), max_size=3))
-    monkeypatch.setattr(space, "_LARGEST_GRAM", 0)
-    assert probabilities(exhaustive(demo1(), max_size=3)) == pytest.approx(expected)
+    expected = probabilities(exhaustive(demo1(), max_size=3, criterion="bic"))
+    monkeypatch.setattr(regression, "LARGEST_GRAM", 0)
+    assert probabilities(exhaustive(demo1(), max_size=3, criterion="bic")) == pytest.approx(
+        expected
+    )
 
 
 def test_a_count_out_of_reach_is_refused_at_once():

@@ -148,7 +148,7 @@ def test_inert_variables_are_not_selected_for_being_collinear(name, random):
 def test_replicates_reveal_an_effect_that_is_no_candidate(name, random):
     def notes(effects):
         data = with_response(factorial("ABC", replicates=3), effects, 0.1, random)
-        return " ".join(plan(data, name=name).run().notes)
+        return " ".join(plan(data, name=name, terms=["A", "B", "C", "A:B"]).run().notes)
 
     assert "Replicated runs" in notes({"A": 1, "A:B:C": 3})
     assert "Replicated runs" not in notes({"A": 1, "A:B": 3})

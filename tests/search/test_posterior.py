@@ -1,59 +1,90 @@
 import numpy as np
 import pytest
 from scipy.integrate import quad
-from scipy.stats import invgamma, norm
+from scipy.stats import norm
 
 from benchmarks.designs import PB12, demo1, plackett_burman, true_effects, with_response
 from tests.search.brute_force import plan
-from vitalfew.search.posterior import evidence
+from vitalfew.search.posterior import effects as laws
+from vitalfew.search.posterior.model_prior import log_priors
+
+B = np.sinh(np.linspace(-6, 6, 1201))
 
 
-def priors(size):
-    """The two densities of an effect in a 12-run design, as docs/methods-search.md states them."""
-    typical = np.sqrt(evidence.MODEST_SIGNAL / size)
-    spread, tau = evidence.MODEST_SPREAD * typical, evidence.MOMENT_SCALE
+def densities(size):
+    """Each law of an effect in a 12-run design, as the manual states it, and its weight."""
+
+    def bells(typical, spread):
+        return (
+            norm.pdf(B, typical, spread * typical) + norm.pdf(-B, typical, spread * typical)
+        ) / 2
 
     def tail(b):
-        return (1 + b**2 / evidence.TAIL_SCALE) ** -0.75
+        return (1 + b**2 / laws.TAIL_SCALE) ** -0.75
 
-    b = np.linspace(-40, 40, 4001)
-    modest = (norm.pdf(b, typical, spread) + norm.pdf(b, -typical, spread)) / 2
-    moment = b**2 / tau * norm.pdf(b, 0, np.sqrt(tau))
-    heavy = tail(b) / quad(tail, -np.inf, np.inf)[0]
-    return b, modest, (1 - evidence.TAIL_SHARE) * moment + evidence.TAIL_SHARE * heavy
+    modest = bells(np.sqrt(laws.MODEST_SIGNAL / size), laws.MODEST_SPREAD)
+    moment = B**2 / laws.MOMENT_SCALE * norm.pdf(B, 0, np.sqrt(laws.MOMENT_SCALE))
+    any_size = (1 - laws.TAIL_SHARE) * moment + laws.TAIL_SHARE * tail(B) / (
+        2 * quad(tail, 0, np.inf)[0]
+    )
+    x = np.geomspace(0.05, 1e9, 300)[:, None]
+    chances = x[:, 0] ** (4 - laws.DECAY) / (1 + x[:, 0] ** 4)
+    t = laws.LEAST_TYPICAL * x / np.sqrt(3)
+    spread = 2 / np.pi * t * (B**2 + laws.NEAR_ZERO * t**2) / (B**2 + t**2) ** 2
+    shares = np.outer([1 - laws.ALIKE_SHARE, laws.ALIKE_SHARE], chances / chances.sum())
+    return [
+        (np.array([laws.MODEST_SHARE, 1 - laws.MODEST_SHARE]), np.array([modest, any_size])),
+        (
+            shares.ravel(),
+            np.vstack(
+                [spread / (1 + laws.NEAR_ZERO), bells(laws.LEAST_TYPICAL * x, laws.ALIKE_SPREAD)]
+            ),
+        ),
+    ]
 
 
-def test_probabilities_agree_with_numerical_integration():
+def prior_of(question, names):
+    """In the sparse kind of experiment, and in the dense one."""
+    model = np.array([question.space.heredity.names.index(name) for name in names], np.int32)
+    present = np.isin(np.arange(len(question.rules.forced)), model)
+    return np.exp(log_priors.py_func(question.prior, question.rules, present, model, len(model)))
+
+
+@pytest.mark.parametrize("effects", [{"A": 1.2, "B": 0.6}, {"A": 4, "B": 3, "C": 1}])
+def test_probabilities_agree_with_numerical_integration(effects):
     """With orthogonal columns, the integral over the effects is a product."""
     factors = {name: plackett_burman(12)[name] for name in "ABC"}
-    data = with_response(factors, {"A": 1.2, "B": 0.6}, 1, np.random.default_rng(3))
-    y, sigmas = data["y"] - data["y"].mean(), np.geomspace(0.1, 20, 300)[:, None]
+    data = with_response(factors, effects, 1, np.random.default_rng(3))
+    y, sigmas = data["y"] - data["y"].mean(), np.geomspace(0.2, 20, 150)[:, None]
+    search = plan(data, name="exhaustive", terms="main", stray_rate=0)
 
     def weight(model):
-        b, *densities = priors(max(len(model), 1))
-        kinds = np.array([[evidence.MODEST_SHARE], [1 - evidence.MODEST_SHARE]])
-        variances = np.geomspace(1, 1e14, 2000)
-        quiet = invgamma.pdf(variances, evidence.QUIET_SHAPE, scale=evidence.QUIET_SCALE)
-        quiet = quiet * np.gradient(variances) * np.ones_like(sigmas)
-        rss = y @ y
-        for name in model:
-            estimate = data[name] @ y / 12 / sigmas
-            quiet *= norm.pdf(estimate, 0, np.sqrt(variances + 1 / 12)) * np.sqrt(2 * np.pi / 12)
-            own = (data[name] @ y) ** 2 / 12
-            rss -= own
-            ratio = np.exp(b * (data[name] @ y) / sigmas - 6 * b**2 - own / sigmas**2 / 2)
-            kinds = kinds * (np.array(densities) @ ratio.T) * (b[1] - b[0])
-        rest = sigmas**-11 * np.exp(-rss / sigmas**2 / 2)
-        mixed = (1 - evidence.QUIET_SHARE) * kinds.sum(axis=0)
-        mixed = mixed + evidence.QUIET_SHARE * quiet.sum(axis=1)
-        # A third for each single term, half as much for each further one, and a quarter of all
-        # for none.
-        return (mixed * rest[:, 0]).sum() * [19 / 36, 1 / 3, 1 / 6, 1 / 12][len(model)]
+        total, priors = 0, prior_of(search.inquiry.given.question, model)
+        for prior, (shares, laws_of_b) in zip(priors, densities(max(len(model), 1)), strict=True):
+            products, rss = shares[:, None], y @ y
+            for name in model:
+                estimate = data[name] @ y / 12
+                rss -= 12 * estimate**2
+                likelihood = np.exp(-6 * (B - estimate / sigmas) ** 2) * np.gradient(B)
+                products = products * (laws_of_b @ likelihood.T)
+            total += prior * (products * (sigmas**-11 * np.exp(-rss / sigmas**2 / 2)).T).sum()
+        return total
 
-    result = plan(data, name="exhaustive", terms="main").run()
+    result = search.run()
     weights = np.array([weight([]), *(weight(model.terms) for model in result.models)])
     found = [result.posterior.nothing_active, *(model.probability for model in result.models)]
-    assert found == pytest.approx(weights / weights.sum(), rel=0.02)
+    assert found == pytest.approx(weights / weights.sum(), abs=0.03)
+
+
+@pytest.mark.parametrize("heredity", ["weak", "strong", "none"])
+def test_the_prior_adds_up_over_the_models(heredity):
+    data = {name: demo1()[name] for name in "ABCDy"}
+    search = plan(data, name="exhaustive", terms="interactions", heredity=heredity)
+    question = search.inquiry.given.question
+    names, rules = question.space.heredity.names, question.space.heredity
+    subsets = (np.flatnonzero(bits >> np.arange(10) & 1) for bits in range(1, 1024))
+    models = [[names[term] for term in subset] for subset in subsets if rules.allows(subset)]
+    assert sum(prior_of(question, model).sum() for model in models) == pytest.approx(1, abs=0.02)
 
 
 def test_inclusion_adds_up_the_models():

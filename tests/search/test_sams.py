@@ -10,17 +10,19 @@ from hypothesis import strategies as st
 
 import vitalfew
 from benchmarks.designs import demo1, small_example
-from tests.search.brute_force import plan, random_problem
+from tests.search.brute_force import TERMS, plan, random_problem
 from vitalfew import InputError
 from vitalfew.plan import SILENT
-from vitalfew.search import space
+from vitalfew.search import regression
 from vitalfew.search.sams.extraction import Extraction
+from vitalfew.search.sams.good_set import good_set
 
 SIZES = {"name": "sams", "max_size": 4, "model_size": 7}
 
 
 def stream(sams):
-    return [batch for chain in range(len(sams.parts)) for batch in sams.walk(chain)]
+    walk, parts = sams.walk(SILENT), enumerate(sams.parts)
+    return [batch for chain, part in parts for batch in walk.batches(0, chain, part.n_models)]
 
 
 @pytest.mark.parametrize("criterion", ["entropy", "posterior"])
@@ -36,7 +38,12 @@ def test_demo1(criterion):
 def test_streamed_models_obey_their_rules_and_fit(seed, size, criterion):
     problem = random_problem(seed)
     expected = problem.models([size])
-    method = {"heredity": problem.heredity, "model_size": size, "criterion": criterion}
+    method = {
+        "terms": TERMS,
+        "heredity": problem.heredity,
+        "model_size": size,
+        "criterion": criterion,
+    }
     try:
         sams = plan(problem.data, name="sams", n_models=301, chains=2, **method)
     except InputError as error:
@@ -54,8 +61,10 @@ def test_the_walk_reaches_every_model():
     problem = random_problem(0)
     problem.heredity.update(rule="weak", parents={}, forced=["A:B"], together=[["C", "D"]])
     problem.heredity["exclusive"] = [["A:C", "B:C"]]
-    sams = plan(problem.data, name="sams", heredity=problem.heredity, model_size=5, p_min=1)
-    visited = {frozenset(sams.space.names(row)) for b in stream(sams) for row in b.terms}
+    sams = plan(
+        problem.data, name="sams", terms=TERMS, heredity=problem.heredity, model_size=5, p_min=1
+    )
+    visited = {frozenset(b.term_names[t] for t in row) for b in stream(sams) for row in b.terms}
     assert visited == set(problem.models([5]))
 
 
@@ -70,9 +79,10 @@ def test_result_is_the_same_for_any_threads_and_through_json(monkeypatch):
 
 
 def test_the_walk_ignores_units_and_needs_no_gram_matrix(monkeypatch):
-    expected = stream(plan(demo1(), **SIZES, n_models=200))[0]
-    monkeypatch.setattr(space, "_LARGEST_GRAM", 0)
-    scaled = stream(plan({**demo1(), "y": 1e50 * demo1()["y"]}, **SIZES, n_models=200))[0]
+    method = {**SIZES, "n_models": 200, "criterion": "entropy"}
+    expected = stream(plan(demo1(), **method))[0]
+    monkeypatch.setattr(regression, "LARGEST_GRAM", 0)
+    scaled = stream(plan({**demo1(), "y": 1e50 * demo1()["y"]}, **method))[0]
     assert (scaled.terms == expected.terms).all()
     assert scaled.rss == pytest.approx(1e100 * expected.rss)
 
@@ -87,10 +97,12 @@ def test_long_jobs_get_several_chains():
 
 def test_branch_and_bound_finds_the_most_frequent_models():
     sams = plan(demo1(0.75), **SIZES, n_good=400)
-    found = Extraction(sams.space, sams.spec, 4, [sams.run_part(0, SILENT)], SILENT)
+    reading = sams.inquiry.given
+    good = good_set(reading.space, [sams.run_part(0, SILENT)], 400)
+    found = Extraction(sams.inquiry, reading, good, SILENT.check)
     for size in range(1, 5):
         counts = Counter(part for m in found.good.models.tolist() for part in combinations(m, size))
-        allowed = [n for part, n in counts.most_common() if sams.space.heredity.allows(part)]
+        allowed = [n for part, n in counts.most_common() if found.space.heredity.allows(part)]
         picked = [tuple(m[:size]) for m in found.frequent.tolist() if m.count(-1) == 4 - size]
         assert [counts[model] for model in picked] == allowed[:5]
 

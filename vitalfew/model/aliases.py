@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.linear.spans import centred, centred_span
 from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.encoding import Encoding
 from vitalfew.model.term import Term, degree_of, main_effect, simplest_first
@@ -46,11 +47,8 @@ def find_aliases(
 
 def _same_span(encoding: Encoding, term: Term, others: list[Term]) -> list[Term]:
     """The others have as many columns as the term."""
-    own = _centred(encoding.columns(term))
-    sizes, axes = np.linalg.eigh(own @ own.T)
-    varying = sizes > SPANNED * sizes[-1]
-    basis = axes.T[varying] @ own / np.sqrt(sizes[varying])[:, None]
-    blocks = _centred(encoding.matrix(others)).reshape(len(others), len(own), -1)
+    basis = centred_span(encoding.columns(term))
+    blocks = centred(encoding.matrix(others)).reshape(len(others), -1, encoding.n_rows)
     parts = blocks @ basis.T
     totals = np.einsum("ijk,ijk->i", blocks, blocks)
     inside = (np.einsum("ijk,ijk->i", parts, parts) > (1 - SPANNED) * totals) & (totals > SPANNED)
@@ -65,7 +63,7 @@ def _suspects(encoding: Encoding, terms: list[Term]) -> dict[Term, list[Term]]:
     """Lines, squares and products that, in a few rows, lie at a term's angle to a random line."""
     sample, random = encoding.sample, np.random.default_rng(0)
     rows = np.sort(random.permutation(encoding.n_rows)[:_GLANCE_ROWS])
-    probe = _centred(random.normal(size=len(rows)))
+    probe = centred(random.normal(size=len(rows)))
     glance = sample.x[:, rows]
     for variable in np.flatnonzero(np.isnan(glance.sum(axis=1))).tolist():
         glance[variable] = encoding.columns(main_effect(variable))[0, rows]
@@ -112,12 +110,7 @@ def _count_levels(values: Floats) -> Ints:
 
 def _angles(columns: Floats, probe: Floats) -> Floats:
     """The size of each column's product with the probe, at length 1. 0 for a constant one."""
-    centred = _centred(columns)
-    lengths = np.sqrt(np.vecdot(centred, centred))
-    angles: Floats = np.abs(centred @ probe) / np.where(lengths > 0, lengths, np.inf)
+    columns = centred(columns)
+    lengths = np.sqrt(np.vecdot(columns, columns))
+    angles: Floats = np.abs(columns @ probe) / np.where(lengths > 0, lengths, np.inf)
     return angles
-
-
-def _centred(columns: Floats) -> Floats:
-    centred: Floats = columns - columns.mean(axis=-1, keepdims=True)
-    return centred

@@ -1,17 +1,27 @@
 """The terms that a search chooses from."""
 
 from collections.abc import Collection
-from itertools import combinations
+from itertools import combinations, compress
 from math import comb
+
+import numpy as np
 
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, LimitError, quoted
 from vitalfew.limits import Limits
+from vitalfew.linear.spans import centred, centred_span
+from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.encoding import Encoding
 from vitalfew.model.factors import CategoricalFactor
 from vitalfew.model.term import Term, main_effect, parse_term, simplest_first, variable_names
 from vitalfew.schema.base import MethodSpec
 from vitalfew.schema.terms import Family, TermSettings
+
+_MOST_FOR_TRIPLES = 14
+_MOST_COLUMNS, _MOST_CELLS = 600, 10_000_000
+"""Of all the candidates, with the three-factor interactions."""
+_LEAST_OWN_SHARE = 1e-3
+"""With less outside the lower terms, a column differs from them only by rounded settings."""
 
 
 def candidate_terms(
@@ -45,8 +55,9 @@ def _family(
     _check_count(count, limits)
     curved = [
         index
-        for index in (crossed if family in ("quadratic", "factorial") else [])
-        if encoding.factor(index).max_degree > 1
+        for index in (crossed if family != "interactions" else [])
+        if encoding.sample.names[index] not in encoding.sample.mixture
+        and encoding.factor(index).max_degree > 1
     ]
     count += len(curved)
     if family == "factorial":
@@ -59,7 +70,26 @@ def _family(
     if family == "factorial":
         terms += sorted(tuple(sorted([(a, 2), (b, 1)])) for a in curved for b in crossed if a != b)
         terms += combinations([(index, 2) for index in curved], 2)
+    if family == "auto" and count + comb(len(crossed), 3) <= limits.max_terms:
+        terms += _estimable_triples(encoding, terms, crossed)
     return terms
+
+
+def _estimable_triples(encoding: Encoding, lower: list[Term], crossed: list[int]) -> list[Term]:
+    """The products of three factors that the lower terms do not span."""
+    if not 3 <= len(crossed) <= _MOST_FOR_TRIPLES:
+        return []
+    triples: list[Term] = list(combinations([(index, 1) for index in crossed], 3))
+    widths = encoding.widths(triples)
+    n_columns = int(encoding.widths(lower).sum() + widths.sum())
+    if n_columns > _MOST_COLUMNS or n_columns * encoding.n_rows > _MOST_CELLS:
+        return []
+    columns = centred(encoding.matrix(triples))
+    parts = columns @ centred_span(encoding.matrix(lower)).T
+    squares = np.vecdot(columns, columns)
+    own = (np.vecdot(parts, parts) < (1 - _LEAST_OWN_SHARE) * squares) & (squares > SPANNED)
+    estimable = np.logical_and.reduceat(own, widths.cumsum() - widths)
+    return list(compress(triples, estimable))
 
 
 def _checked(encoding: Encoding, term: Term, text: str) -> Term:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ints
+from vitalfew.arrays import Floats, Ids, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, LimitError, quoted
 from vitalfew.model.scales import TRANSFORMS, given_scale
@@ -56,6 +56,8 @@ class ErrorModel:
     """0 for a stray run."""
     groupings: tuple[Grouping, ...] = ()
     ratios: tuple[float, ...] = ()
+    constant: Floats | float = 1.0
+    """The intercept's column. A mixture has none, and the sum of its components stands in."""
 
     @classmethod
     def of(cls, sample: Sample) -> "ErrorModel":
@@ -75,7 +77,13 @@ class ErrorModel:
             )
         return replace(self, groupings=tuple(groupings), ratios=(0.0,) * len(groupings))
 
-    def without_runs(self, rows: Ints) -> "ErrorModel":
+    def cells(self, settings: Ints) -> Ints:
+        """A label that runs share if they have the same `settings` and are in the same groups."""
+        for grouping in self.groupings:
+            settings = np.unique_inverse(settings * grouping.n_groups + grouping.labels)[1]
+        return settings
+
+    def without_runs(self, rows: Ints | Ids) -> "ErrorModel":
         weights = self.weights.copy()
         weights[rows] = 0
         return replace(self, weights=weights)
@@ -96,9 +104,9 @@ class ErrorModel:
 
     @cached_property
     def intercept(self) -> Floats:
-        """The whitened column of ones."""
-        ones: Floats = self.whiten(np.ones((1, len(self.weights))))[0]
-        return ones
+        """Its whitened column."""
+        column: Floats = self.whiten(np.full((1, len(self.weights)), self.constant))[0]
+        return column
 
     @cached_property
     def unit_intercept(self) -> Floats:

@@ -1,6 +1,7 @@
 """The fitted model behind every result: terms on an encoding, under an error model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -33,12 +34,14 @@ class FittedModel:
     ) -> None:
         """`errors` defaults to what the caller gave. Its ratios are estimated here."""
         self.encoding, self.terms, self.sample = encoding, terms, encoding.sample
-        errors = errors or ErrorModel.of(self.sample)
+        self.columns = encoding.matrix(terms)
+        self._components = self._mixture_columns()
+        constant = self.columns[self._components].sum(axis=0) if self._components else 1.0
+        errors = replace(errors or ErrorModel.of(self.sample), constant=constant)
         values = TRANSFORMS[errors.scale].forward(self.sample.y)
         counted = values[errors.weights > 0]
         self.level, self.range = float(counted.mean()), float(np.ptp(counted)) or 1.0
-        self.y = (values - self.level) / self.range
-        self.columns = encoding.matrix(terms)
+        self.y = (values - self.level * constant) / self.range
         self.errors = estimate_ratios(errors, self.columns, self.y) if errors.groupings else errors
         self.linear = whitened_fit(self.errors, self.columns, self.y)
         self.standard = np.append(self.linear.intercept, self.linear.coefficients)
@@ -52,7 +55,7 @@ class FittedModel:
         """Coded, and on the response's scale. The intercept's comes first."""
         coefficients: Floats = self.standard * self.range
         coefficients[0] += self.level
-        return coefficients
+        return self._in_scheffe_form(coefficients)
 
     @cached_property
     def degrees_of_freedom(self) -> Floats:
@@ -61,16 +64,15 @@ class FittedModel:
 
     def report(self, aliases: Aliases | None = None) -> Fit:
         """The fit as a result gives it."""
-        sample, scale = self.sample, self.errors.scale
+        sample, scale, coded = self.sample, self.errors.scale, self.coefficients
         with np.errstate(all="ignore"):
-            explained = self.standard[0] + self.standard[1:] @ self.columns
-            fitted = TRANSFORMS[scale].back(self.level + self.range * explained)
+            fitted = TRANSFORMS[scale].back(coded[0] + coded[1:] @ self.columns)
             rss = self.linear.rss * np.float64(self.range) ** 2
         if not (np.isfinite(rss) and np.isfinite(fitted).all()):
             raise InputError(
                 f"The fit overflows the units of {quoted(sample.response)}: rescale it."
             )
-        coded, root = self._as_shown(self.coefficients, self.linear.covariance_root)
+        root = self._in_scheffe_form(self.linear.covariance_root)
         estimates = self._estimates(coded[1:], root[1:], aliases or {})
         natural = natural_equation(self.encoding, self.terms, coded, self.range)
         std_dev = self.range * np.sqrt(self.variance / self.errors.typical_weight)
@@ -94,15 +96,20 @@ class FittedModel:
             residuals=(sample.y - fitted).tolist(),
         )
 
-    def _as_shown(self, coefficients: Floats, root: Floats) -> tuple[Floats, Floats]:
-        """In Scheffé's form a mixture's components, which add up to 1, hold the intercept."""
+    def _mixture_columns(self) -> list[int]:
         components = [main_effect(self.sample.names.index(name)) for name in self.sample.mixture]
         if not components or not set(components) <= set(self.terms):
-            return coefficients, root
-        starts = np.append(1, 1 + self.encoding.widths(self.terms).cumsum())
-        move = np.eye(len(coefficients))
-        move[0, 0], move[starts[list(map(self.terms.index, components))], 0] = 0, 1
-        return move @ coefficients, move @ root
+            return []
+        ends = self.encoding.widths(self.terms).cumsum()
+        return [int(ends[self.terms.index(term)]) - 1 for term in components]
+
+    def _in_scheffe_form(self, rows: Floats) -> Floats:
+        """A mixture's components, which add up to 1, take over the intercept's row."""
+        if self._components:
+            rows = rows.copy()
+            rows[1:][self._components] += rows[0]
+            rows[0] = 0
+        return rows
 
     def _estimates(self, estimates: Floats, root: Floats, aliases: Aliases) -> list[TermEstimate]:
         errors = self.range * np.sqrt(self.variance * np.vecdot(root, root))
@@ -158,8 +165,7 @@ class FittedModel:
         weights, labels = self.errors.weights, self.sample.settings
         if labels.max() + 1 == len(labels):
             return None
-        for grouping in self.errors.groupings:
-            labels = np.unique_inverse(labels * grouping.n_groups + grouping.labels)[1]
+        labels = self.errors.cells(labels)
         cells = Grouping(None, labels)
         sizes = cells.sums(weights)
         if not (pure_df := self.errors.n_runs - int(np.count_nonzero(sizes))):

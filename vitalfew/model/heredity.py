@@ -16,7 +16,8 @@ from vitalfew.model.rules import IRREGULAR, Rules, allows
 from vitalfew.model.term import (
     Term,
     is_main_effect,
-    term_name,
+    part_name,
+    term_names,
 )
 from vitalfew.schema.terms import HereditySpec, TermSettings
 
@@ -30,6 +31,7 @@ class Heredity:
     spec: HereditySpec
     terms: list[Term]
     """Parents come before their children."""
+    index: dict[Term, int]
     names: list[str]
     parents: list[list[int]]
     """A term with parents needs all of them if `strong`, else one."""
@@ -44,10 +46,6 @@ class Heredity:
     @property
     def strong(self) -> bool:
         return self.spec.rule == "strong"
-
-    @cached_property
-    def index(self) -> dict[Term, int]:
-        return {term: at for at, term in enumerate(self.terms)}
 
     @property
     def groups(self) -> list[list[int]]:
@@ -83,7 +81,10 @@ class Heredity:
             group_size[group] = len(group)
         forced = np.zeros(count, np.bool_)
         forced[self.forced] = True
-        rival_start, rivals = _packed([sorted(self.rivals.get(term, ())) for term in range(count)])
+        excluded: list[Sequence[int]] = [()] * count
+        for term, others in self.rivals.items():
+            excluded[term] = sorted(others)
+        rival_start, rivals = _packed(excluded)
         needed = n_parents if self.strong else np.minimum(n_parents, 1)
         ends = np.append(parents, 0)[[parent_start[:-1], parent_start[1:] - 1]] * (n_parents > 0)
         irregular = (n_parents > 2) | (np.diff(rival_start) > 0)
@@ -101,7 +102,7 @@ class Heredity:
             forced=forced,
             n_forced=len(self.forced),
             bound=bool(self.forced or self.together),
-            is_main=np.array([is_main_effect(term) for term in self.terms]),
+            is_main=np.fromiter(map(is_main_effect, self.terms), np.bool_),
         )
 
 
@@ -110,15 +111,17 @@ def read_heredity(encoding: Encoding, settings: TermSettings, limits: Limits) ->
     given = settings.heredity
     spec = HereditySpec(rule=given) if isinstance(given, str) else given
     resolver = Resolver(encoding, spec, settings, limits)
+    together = [*spec.together, list(map(part_name, encoding.sample.mixture))]
     heredity = Heredity(
-        spec,
-        resolver.terms,
-        [term_name(term, encoding.sample.names) for term in resolver.terms],
-        resolver.parents(),
-        [],
-        merged_groups([resolver.ids(group, "together") for group in spec.together]),
-        _rivals([resolver.ids(group, "exclusive") for group in spec.exclusive]),
-        isinstance(settings.terms, str),
+        spec=spec,
+        terms=resolver.terms,
+        index=resolver.index,
+        names=term_names(resolver.terms, encoding.sample.names),
+        parents=resolver.parents(),
+        forced=[],
+        together=merged_groups([resolver.ids(group, "together") for group in together if group]),
+        rivals=_rivals([resolver.ids(group, "exclusive") for group in spec.exclusive]),
+        whole_family=isinstance(settings.terms, str),
     )
     forced = resolver.ids(spec.forced, "forced") + [
         resolver.index[block] for block in resolver.blocks

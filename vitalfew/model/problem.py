@@ -31,6 +31,10 @@ class Problem(NamedTuple):
     """An RSS this small is an exact fit."""
     capacity: int
     """The most columns that a model can have."""
+    total: float
+    """The response's sum of squares, of which every RSS here is a share."""
+    freedom: int
+    """The degrees of freedom that the intercept and the forced terms leave."""
 
 
 class Blocks(NamedTuple):

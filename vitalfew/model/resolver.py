@@ -9,6 +9,7 @@ from vitalfew.model.candidates import candidate_terms
 from vitalfew.model.encoding import Encoding
 from vitalfew.model.term import (
     Term,
+    is_main_effect,
     main_effect,
     natural_parents,
     parse_term,
@@ -40,7 +41,17 @@ class Resolver:
         return sorted({self.index[self._candidate(name, setting)] for name in names})
 
     def parents(self) -> list[list[int]]:
-        return [sorted({self.index[p] for p in self._parents_of(term)}) for term in self.terms]
+        # A large family is nearly all products of two, which spares them the general case.
+        plain = not self.custom and self.spec.rule != "none"
+        mains = {
+            term[0]: at for at, term in enumerate(self.terms) if plain and is_main_effect(term)
+        }
+        return [
+            [mains[term[0]], mains[term[1]]]
+            if len(term) == 2 and term[0] in mains and term[1] in mains
+            else sorted({self.index[parent] for parent in self._parents_of(term)})
+            for term in self.terms
+        ]
 
     def _number(self, terms: list[Term]) -> None:
         self.terms = terms

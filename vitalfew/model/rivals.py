@@ -41,7 +41,9 @@ class Rivals:
         self.probabilities /= self.probabilities.sum()
         self.owners = np.repeat(np.arange(-1, len(self.terms)), [1, *encoding.widths(self.terms)])
         """The term of each column, and -1 for the intercept."""
-        self.columns = np.vstack([np.ones(encoding.n_rows), encoding.matrix(self.terms)])
+        self.columns = np.vstack(
+            [np.full(encoding.n_rows, errors.constant), encoding.matrix(self.terms)]
+        )
         self.places = self._places()
         """Each model's columns, padded with a column past the last."""
 

@@ -1,6 +1,6 @@
 """The heredity test, in the form that kernels use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,3 +112,22 @@ def copy_present(present: Flags, model: Ids, size: int, copy: Ids) -> int:
         copy[unsigned(kept)] = model[at]
         kept += present[unsigned(model[at])]
     return kept
+
+
+def with_free_terms(rules: Rules, count: int) -> Rules:
+    """With further terms at the end, which no rule binds."""
+
+    def longer(values: NDArray[Any], fill: object = 0) -> Any:
+        return np.concatenate([values, np.full((count, *values.shape[1:]), fill, values.dtype)])
+
+    return rules._replace(
+        parent_start=longer(rules.parent_start, len(rules.parents)),
+        rival_start=longer(rules.rival_start, len(rules.rivals)),
+        needed=longer(rules.needed),
+        shortcuts=longer(rules.shortcuts),
+        is_parent=longer(rules.is_parent),
+        partner=longer(rules.partner, len(rules.partner) + np.arange(count)),
+        group_size=longer(rules.group_size, 1),
+        forced=longer(rules.forced),
+        is_main=longer(rules.is_main),
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from vitalfew.errors import InputError, listed, quoted
 
@@ -47,6 +48,11 @@ def part_name(name: str, degree: int = 1) -> str:
 
 def term_name(term: Term, names: Sequence[str]) -> str:
     return ":".join([part_name(names[variable], degree) for variable, degree in term])
+
+
+def term_names(terms: Sequence[Term], names: Sequence[str]) -> list[str]:
+    parts = {part: part_name(names[part[0]], part[1]) for part in set(chain.from_iterable(terms))}
+    return [":".join(map(parts.__getitem__, term)) for term in terms]
 
 
 def variable_names(terms: Iterable[Term], names: Sequence[str]) -> list[str]:

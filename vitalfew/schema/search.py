@@ -4,17 +4,24 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report
+from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report, Scale
 from vitalfew.schema.result import Selection
-from vitalfew.schema.terms import TermSettings
+from vitalfew.schema.terms import TermSettings, TermsSetting
 
 LARGEST_MODEL = 100
 Size = Annotated[int, Field(ge=1, le=LARGEST_MODEL), Numeric]
 
 
 class SearchSettings(TermSettings):
+    terms: TermsSetting = "auto"
+    """The candidates: `main`, `interactions`, `quadratic`, `factorial`, or a list. `auto` is
+    `quadratic` and, under the posterior, the three-factor interactions that can be estimated."""
     max_size: Size | None = None
-    """The most terms that a reported model may have. Default: from the data."""
+    """The most terms that a reported model may have. Default: as many as the rows allow under the
+    posterior, and from the data under another criterion."""
+    stray_rate: Annotated[float, Field(ge=0, le=0.1), Numeric] | None = None
+    """Under the posterior, the prior chance that a run is a stray one. 0 trusts every run.
+    Default: 0.005, and less beyond 40 rows."""
     n_best: Annotated[int, Field(ge=1, le=1000), Numeric] = 20
     """How many models to list."""
 
@@ -34,9 +41,11 @@ class SamsSpec(SearchSettings, MethodSpec):
     criterion: Literal["posterior", "entropy"] = "posterior"
     """What ranks the models. `entropy` is the paper's, and names a model even in pure noise."""
     model_size: Size | None = None
-    """Terms in each of the oversized models that the search visits. Default: `max_size` + 2."""
-    n_models: Count = 10_000
-    """Accepted moves over all chains, revisits included."""
+    """Terms in each of the oversized models that the search visits. Default: `max_size` + 2 if
+    that is given, else from the data."""
+    n_models: Count | None = None
+    """Accepted moves over all chains, revisits included. Default: 10,000, and fewer where
+    categorical factors make the models wide."""
     rho: Proportion = 0.95
     """Each accepted move multiplies the temperature by this."""
     kappa: Annotated[float, Field(ge=0.1, le=1000), Numeric] = 4
@@ -64,6 +73,9 @@ class ExhaustiveSpec(SearchSettings, MethodSpec):
     name: Literal["exhaustive"] = "exhaustive"
     criterion: Literal["posterior", "aicc", "bic", "rss"] = "posterior"
     """What ranks the models."""
+    scan_size: Size | None = None
+    """Every model of up to this many terms is fitted, and the posterior searches among larger ones.
+    Default: `max_size` if that is given, else what takes about two seconds."""
 
 
 class RankedModel(Report):
@@ -93,6 +105,10 @@ class Posterior(Report):
     """The probability that no term is active, apart from forced ones."""
     inclusion: dict[str, float]
     """The probability that a term is active, highest first. Terms under 0.0001 are left out."""
+    scales: dict[str, float] = Field(default_factory=dict)
+    """The probability of each scale of the response that was weighed."""
+    searches_agree: bool = True
+    """False if independent searches still gave different probabilities, which are then rough."""
 
 
 class TermPair(Report):
@@ -120,6 +136,8 @@ class GoodModels(Report):
     """The best distinct models that the search visited."""
 
     count: int
+    scale: Scale = "identity"
+    """The scale of the response on which the search walked."""
     term_frequencies: dict[str, float]
     """The share of good models that hold a term, highest first, for up to 500 terms."""
     pair_frequencies: list[TermPair]
@@ -139,7 +157,7 @@ class SamsResult(SearchResult):
     method: Literal["sams"] = "sams"
     settings: SamsSpec
     models: list[SamsModel]
-    """Non-empty models, best first."""
+    """Non-empty models, best first. Their fits allow for all that `fit` allows for."""
     good_models: GoodModels
 
     def records(self) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from pydantic import Discriminator, Field, Tag
 from vitalfew.schema.base import Spec
 
 Rule = Literal["weak", "strong", "none"]
-Family = Literal["main", "interactions", "quadratic", "factorial"]
+Family = Literal["auto", "main", "interactions", "quadratic", "factorial"]
 TermGroup = Annotated[list[str], Field(min_length=2, max_length=1000)]
 
 
@@ -48,6 +48,7 @@ class TermSettings(Spec):
     terms: TermsSetting = "quadratic"
     """The candidates: `main` effects; those and two-factor `interactions`; those and the squares
     of numeric factors with three or more levels (`quadratic`); all products of two factors'
-    linear and quadratic parts (`factorial`); or a list such as `["A", "A:B", "B^2"]`."""
+    linear and quadratic parts (`factorial`); `quadratic` and the three-factor interactions that
+    the design can estimate (`auto`); or a list such as `["A", "A:B", "B^2"]`."""
     heredity: HereditySetting = "weak"
     """Which sets of terms are models: a rule, or a rule with exceptions."""

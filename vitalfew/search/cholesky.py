@@ -12,6 +12,8 @@ from vitalfew.model.problem import Problem
 from vitalfew.model.rules import Indices, size_of
 
 _MEMO_SIZE = 65_536
+_LONG = unsigned(16)
+"""From this length on, a sum is worth the vector instructions."""
 
 
 class Cholesky(NamedTuple):
@@ -30,7 +32,7 @@ class Cholesky(NamedTuple):
     """Keys and values of recent inner products."""
 
 
-RSS, COEFFICIENTS, VARIANCES, _PROJECTION, _SCRATCH = range(5)
+RSS, COEFFICIENTS, VARIANCES, PROJECTION, _SCRATCH = range(5)
 """`RSS` is after 0, 1, 2... columns."""
 
 
@@ -51,6 +53,14 @@ def dot_rows(columns: Floats, first: int, second: int) -> float:
     total = 0.0
     for run in range(columns.shape[1]):
         total += columns[first, run] * columns[second, run]
+    return total
+
+
+@kernel(_nrt=False, fastmath={"reassoc", "contract"}, no_cpython_wrapper=True)
+def _long_sum(vectors: Floats, lower: Floats, row: int, start: int, end: int) -> float:
+    total = 0.0
+    for k in range(start, end):
+        total += vectors[_SCRATCH, k] * lower[row, k]
     return total
 
 
@@ -80,16 +90,19 @@ def _factorise(problem: Problem, cholesky: Cholesky, start: int, end: int) -> in
         norm, cross = gram[place, place], problem.cross[cholesky.columns[i]]
         for j in range(i):
             entry = gram[place, places[j]]
-            for k in range(j):
-                entry -= vectors[_SCRATCH, k] * lower[j, k]
+            if j < _LONG:
+                for k in range(j):
+                    entry -= vectors[_SCRATCH, k] * lower[j, k]
+            else:
+                entry -= _long_sum(vectors, lower, j, unsigned(0), j)
             vectors[_SCRATCH, j] = entry
             lower[i, j] = scaled = entry * lower[j, j]
             norm -= entry * scaled
-            cross -= scaled * vectors[_PROJECTION, j]
+            cross -= scaled * vectors[PROJECTION, j]
         if norm < SPANNED:
             return -1
         lower[i, i] = reciprocal = 1 / norm
-        vectors[_PROJECTION, i] = cross
+        vectors[PROJECTION, i] = cross
         rss = vectors[RSS, i] - cross * cross * reciprocal
         vectors[RSS, i + unsigned(1)] = max(rss, problem.floor)
     return end
@@ -102,13 +115,6 @@ def _list_columns(problem: Problem, cholesky: Cholesky, width: int, term: int) -
         cholesky.columns[unsigned(min(width, problem.capacity))] = column
         width += 1
     return width
-
-
-@inlined_kernel
-def append_term(problem: Problem, cholesky: Cholesky, width: int, term: int) -> int:
-    """Adds a term to the first `width` columns. Returns the new width, or -1 for no model."""
-    grown = _list_columns(problem, cholesky, width, term)
-    return _factorise(problem, cholesky, width, grown) if grown <= problem.capacity else -1
 
 
 @inlined_kernel
@@ -128,13 +134,16 @@ def fit_and_estimate(problem: Problem, cholesky: Cholesky, model: Ids, size: int
     for j in range(end):
         # Column j of the inverse of L, entry by entry.
         vectors[_SCRATCH, j] = 1.0
-        coefficient, variance = lower[j, j] * vectors[_PROJECTION, j], lower[j, j]
+        coefficient, variance = lower[j, j] * vectors[PROJECTION, j], lower[j, j]
         for i in range(j + unsigned(1), end):
             entry = 0.0
-            for k in range(j, i):
-                entry -= lower[i, k] * vectors[_SCRATCH, k]
+            if i < j + _LONG:
+                for k in range(j, i):
+                    entry -= lower[i, k] * vectors[_SCRATCH, k]
+            else:
+                entry -= _long_sum(vectors, lower, i, j, i)
             vectors[_SCRATCH, i] = entry
-            coefficient += entry * lower[i, i] * vectors[_PROJECTION, i]
+            coefficient += entry * lower[i, i] * vectors[PROJECTION, i]
             variance += entry * entry * lower[i, i]
         vectors[COEFFICIENTS, j], vectors[VARIANCES, j] = coefficient, variance
     return width
@@ -146,7 +155,7 @@ def refit(problem: Problem, cholesky: Cholesky, models: Ids, effects: Floats, rs
     for row in range(len(models)):
         size = size_of(models[row])
         width = fit_and_estimate(problem, cholesky, models[row], size)
-        rss[row] = 0.0
+        rss[row] = 0.0 if width >= 0 else np.nan
         for run in range(len(problem.y)):
             residual = problem.y[run]
             for j in range(width):

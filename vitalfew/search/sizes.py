@@ -5,15 +5,15 @@ from random import Random
 
 import numpy as np
 
-from vitalfew.arrays import Flags, Floats, Ids
+from vitalfew.arrays import Floats, Ids
 from vitalfew.errors import InputError, listed
+from vitalfew.linear.spans import orthonormal_span
 from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.rules import fits
 from vitalfew.schema.search import LARGEST_MODEL
 from vitalfew.search.space import Space
 
 _TRIALS = 4000
-_LONGEST_PILOT = 60
 
 # Requests are checked in the API process, which should not wait for a compiler.
 _fits = inspect.unwrap(fits)
@@ -32,58 +32,35 @@ def refuse_too_large(space: Space, setting: str, size: int | None) -> None:
         )
 
 
-def default_max_size(space: Space, pilot: int) -> int:
-    """What this many runs can usually identify, or the pilot's size with room for parents."""
+def usual_size(space: Space, pilot: int = 0) -> int:
+    """What this many runs can usually identify, or a `pilot` model's size with room for parents."""
     usual = len(space.heredity.forced) + min(3 + space.n_runs // 5, 10)
     return min(max(usual, pilot + (pilot + 3) // 4), LARGEST_MODEL)
 
 
-def pilot_size(space: Space) -> int:
-    """The size of a model that forward selection finds clearly worth its terms.
-
-    A product that is partly aliased with several main effects can lead it astray, so it also runs
-    with main effects preferred, and with them alone.
-    """
-    is_main = np.repeat(space.heredity.rules.is_main, np.diff(space.problem.start))
-    preferences = (1,) if is_main.all() or not is_main.any() else (1, 0.3, 0)
-    sizes = (_forward_size(space, is_main, np.where(is_main, 1, weight)) for weight in preferences)
-    return len(space.heredity.forced) + max(sizes)
+def smallest_model(space: Space, largest: int) -> Ids:
+    """Where a search starts: the forced terms with the parents that they need. May be empty."""
+    if not space.heredity.forced:
+        return np.zeros(0, np.int32)
+    examples = example_models(space, largest, enough=1)
+    return examples[min(examples)]
 
 
-def _forward_size(space: Space, is_main: Flags, weights: Floats) -> int:
-    problem, runs = space.problem, space.degrees_of_freedom
-    norms = np.einsum("ij,ij->i", problem.columns, problem.columns)
-    cross, rss, rows = problem.cross.copy(), problem.base_rss, np.empty((0, len(norms)))
-    # With more candidates than runs, the last runs can be fitted by chance.
-    longest = runs - 2 if np.count_nonzero(weights) <= runs else 2 * runs // 3
-    best, best_score, price = 0, runs * np.log(rss), 0.0
-    for size in range(1, min(longest, problem.capacity, _LONGEST_PILOT) + 1):
-        gains = cross**2 / np.where(norms > SPANNED, norms, np.inf)
-        column = int((gains * weights).astype(np.float32).argmax())
-        if gains[column] * weights[column] <= problem.floor or size > 2 * best + 24:
-            break
-        row = problem.columns @ problem.columns[column] - rows[:, column] @ rows
-        row /= np.sqrt(norms[column])
-        rss = max(rss - gains[column], problem.floor)
-        cross -= row * cross[column] / row[column]
-        norms -= row**2
-        rows = np.vstack([rows, row])
-        # The best of many terms gains about 2 ln(terms) by chance, and more as the runs are used.
-        price += 2 * np.log(3 * (is_main.sum() if is_main[column] else len(norms)))
-        score = runs * np.log(rss) + price * (runs / (runs - size)) ** 0.5
-        if score < best_score:
-            best, best_score = size, score
-    return best
-
-
-def example_models(space: Space, largest: int) -> dict[int, Ids]:
-    """A full-rank model of each size that turns up on the way to `largest` terms.
+def example_models(space: Space, largest: int, enough: int | None = None) -> dict[int, Ids]:
+    """A full-rank model of each size that turns up on the way to `largest` terms, or to `enough`.
 
     The first attempt takes the terms in order, which nearly always does. Exclusions, groups and
     categories can lead it into a dead end, so later attempts take them at random.
     """
+    if (largest, enough) not in space.examples:
+        space.examples[largest, enough] = _build_examples(space, largest, enough)
+    return space.examples[largest, enough]
+
+
+def _build_examples(space: Space, largest: int, enough: int | None) -> dict[int, Ids]:
     heredity, random = space.heredity, Random(0)
-    order = np.argsort(space.widths, kind="stable")[:_TRIALS].tolist()
+    by_width = np.argsort(space.widths, kind="stable")
+    order = by_width[~space.too_wide[by_width]][:_TRIALS].tolist()
     tangled = heredity.rivals or heredity.rules.bound or space.widths.max() > 1
     found: dict[int, Ids] = {}
     for _ in range(min(200, _TRIALS // len(order)) if tangled else 1):
@@ -93,7 +70,7 @@ def example_models(space: Space, largest: int) -> dict[int, Ids]:
                 found.setdefault(len(builder.model), np.array(sorted(builder.model), np.int32))
             elif terms is heredity.forced:
                 break
-            if largest in found:
+            if max(found, default=0) >= (enough or largest):
                 return found
         random.shuffle(order)
     if not any(found):
@@ -105,19 +82,25 @@ class _Builder:
     def __init__(self, space: Space, largest: int, random: Random) -> None:
         self.space, self.largest, self.random = space, largest, random
         self.model: set[int] = set()
-        self.columns: Floats = np.empty((0, space.n_runs))
+        self.basis: Floats = np.empty((0, space.n_runs))
 
     def add(self, terms: list[int]) -> bool:
         """Adds the terms with what they need, if that gives a model."""
         grown = self._completed(self.model.union(terms))
         if grown is None:
             return False
-        columns = np.concatenate([self.columns, *map(self.space.unit_columns, grown - self.model)])
-        if len(columns) > self.space.widest:
-            return False
-        if (np.linalg.eigvalsh(columns @ columns.T) < 2 * SPANNED).any():
-            return False
-        self.model, self.columns = grown, columns
+        basis = self.basis
+        for term in filter(self.space.held_terms, sorted(grown - self.model)):
+            if self.space.too_wide[term]:
+                return False
+            own = self.space.basis(term)
+            if not 0 < len(own) <= self.space.widest - len(basis):
+                return False
+            left = orthonormal_span(own - own @ basis.T @ basis, 2 * SPANNED)
+            if len(left) < len(own):
+                return False
+            basis = np.concatenate([basis, left])
+        self.model, self.basis = grown, basis
         return True
 
     def _completed(self, model: set[int]) -> set[int] | None:

@@ -1,14 +1,16 @@
 """Fits every model, on all cores, and keeps the best of each class for the posterior."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
+from vitalfew.linear.tolerances import RSS_FLOOR
+from vitalfew.model.problem import Problem
 from vitalfew.search.criteria import penalties
-from vitalfew.search.exhaustive.scan import Harvest, new_path, scan
-from vitalfew.search.posterior.counting import ModelCounter
-from vitalfew.search.posterior.probabilities import Beliefs, Scorer, Source, classes
+from vitalfew.search.exhaustive.scan import Tally, new_path, scan
+from vitalfew.search.posterior.model_prior import classes
 from vitalfew.search.space import Space
 from vitalfew.threads import parallel_map, thread_count
 
@@ -31,54 +33,51 @@ def model_seconds(space: Space, max_size: int) -> float:
     )
 
 
-def take_census(
-    space: Space, max_size: int, criterion: str, fitted: Callable[[int], None]
-) -> tuple[Beliefs, int]:
-    """The posterior, and the number of non-empty models. `fitted` hears that number grow.
+@dataclass(frozen=True)
+class Census:
+    models: Ids
+    """All of them, with the empty one; or, if not `complete`, the best of each class."""
+    n_fitted: int
+    complete: bool
 
-    Where there are too many models to keep, those that lead their class by `criterion` are kept.
-    """
-    shares = thread_count()
-    problem, rules = space.problem, space.heredity.rules
+
+def take_census(
+    space: Space, problem: Problem, max_size: int, criterion: str, fitted: Callable[[int], None]
+) -> Census:
+    """`fitted` hears the number of models grow. `criterion` picks the best of a class."""
+    shares, rules = thread_count(), space.heredity.rules
     effort = int(_STEP_SECONDS / model_seconds(space, max_size)) + 1
-    penalty = penalties(space, np.arange(problem.capacity + 1))[criterion]
+    penalty = penalties(problem, space.n_runs, np.arange(problem.capacity + 1))[criterion]
     handicaps = np.exp(np.minimum(penalty / space.n_runs, 50))
-    harvests = [_new_harvest(space, max_size, handicaps) for _ in range(shares)]
+    tallies = [_new_tally(space, max_size, handicaps) for _ in range(shares)]
 
     def walk(share: int) -> None:
-        path, harvest = new_path(problem, rules, max_size, share, shares), harvests[share]
-        while not scan(problem, rules, path, harvest, effort):
-            if harvest.filled[0] >= len(harvest.costs) - space.n_terms - 1:
-                _thin(space, harvest)
-            fitted(sum(int(each.counts.sum()) for each in harvests))
+        path, tally = new_path(problem, rules, max_size, share, shares), tallies[share]
+        while not scan(problem, rules, path, tally, effort):
+            if tally.filled[0] >= len(tally.costs) - space.n_terms - 1:
+                _thin(space, tally)
+            fitted(sum(int(each.counts.sum()) for each in tallies))
 
     list(parallel_map(walk, range(shares)))
-    counts = np.sum([harvest.counts for harvest in harvests], axis=0)
-    models = np.concatenate([each.models[: each.filled[0]] for each in harvests])
-    total = int(counts.sum())
+    models = np.concatenate([each.models[: each.filled[0]] for each in tallies])
+    total = sum(int(each.counts.sum()) for each in tallies)
     if total > _SCORE_ALL:
-        costs = np.concatenate([each.costs[: each.filled[0]] for each in harvests])
-        models = models[_leaders(space, models, costs, harvests[0].cutoffs)]
+        costs = np.concatenate([each.costs[: each.filled[0]] for each in tallies])
+        models = models[_leaders(space, models, costs, tallies[0].cutoffs)]
     # One order for any number of threads, so that even the rounding of sums is the same.
     models = models[np.argsort(space.keys(models))]
     if not rules.n_forced:
-        counts[0, 0] = 1
         models = np.concatenate([np.full((1, max_size), -1, np.int32), models])
-    # The same prior as SAMS where it can be counted. An estimate would vary with column order.
-    counter = ModelCounter(space.heredity)
-    populations = counter.by_class(max_size) if counter.exact else counts.astype(np.float64)
-    scorer = Scorer(space, populations, lambda: fitted(total))
-    source: Source = "leading" if total > _SCORE_ALL else "exact"
-    return Beliefs(scorer, scorer.score(models), source), total
+    return Census(models, total, total <= _SCORE_ALL)
 
 
-def _new_harvest(space: Space, max_size: int, handicaps: Floats) -> Harvest:
+def _new_tally(space: Space, max_size: int, handicaps: Floats) -> Tally:
     room = _SCORE_ALL + space.n_terms + 2
     shape = (max_size + 1, max_size + 1)
-    return Harvest(
+    return Tally(
         np.zeros(shape, np.int64),
         handicaps,
-        space.problem.floor,
+        RSS_FLOOR,
         np.full(shape, np.inf),
         np.empty((room, max_size), np.int32),
         np.empty(room),
@@ -86,14 +85,14 @@ def _new_harvest(space: Space, max_size: int, handicaps: Floats) -> Harvest:
     )
 
 
-def _thin(space: Space, harvest: Harvest) -> None:
-    filled = harvest.filled[0]
-    kept = _leaders(space, harvest.models[:filled], harvest.costs[:filled], harvest.cutoffs)
-    harvest.models[: len(kept)], harvest.costs[: len(kept)] = (
-        harvest.models[kept],
-        harvest.costs[kept],
+def _thin(space: Space, tally: Tally) -> None:
+    filled = tally.filled[0]
+    kept = _leaders(space, tally.models[:filled], tally.costs[:filled], tally.cutoffs)
+    tally.models[: len(kept)], tally.costs[: len(kept)] = (
+        tally.models[kept],
+        tally.costs[kept],
     )
-    harvest.filled[0] = len(kept)
+    tally.filled[0] = len(kept)
 
 
 def _leaders(space: Space, models: Ids, costs: Floats, cutoffs: Floats) -> Ids:

@@ -3,97 +3,111 @@
 import numpy as np
 
 from vitalfew.arrays import Floats
-from vitalfew.errors import LimitError
+from vitalfew.errors import InputError, LimitError
 from vitalfew.plan import SILENT, Plan, Reporter, Task
 from vitalfew.schema.search import ExhaustiveResult, ExhaustiveSpec
 from vitalfew.search.criteria import information_criteria
-from vitalfew.search.exhaustive.census import model_seconds, take_census
+from vitalfew.search.exhaustive.census import model_seconds
+from vitalfew.search.exhaustive.posterior import open_posterior, plain_posterior
+from vitalfew.search.inquiry import Inquiry, Reading
 from vitalfew.search.posterior.counting import ModelCounter
-from vitalfew.search.posterior.probabilities import Beliefs
-from vitalfew.search.report import model_records, selection_fields
-from vitalfew.search.sizes import (
-    default_max_size,
-    example_models,
-    pilot_size,
-    refuse_too_large,
-)
+from vitalfew.search.posterior.probabilities import Probabilities
+from vitalfew.search.report import Answer
+from vitalfew.search.sizes import example_models, usual_size
 from vitalfew.search.space import Space
 
 _QUICK_SECONDS = 2
-"""The default `max_size` stays within this time, unless the data seem to need more terms."""
+"""The default scan stays within this time, unless the data seem to need more terms."""
 _PATIENT_SECONDS = 60
+"""Only a criterion with no search beyond the scan waits this long."""
 
 
 class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
     def __init__(self, task: Task, spec: ExhaustiveSpec) -> None:
-        self.space = Space(task, spec)
-        self.max_size, self.expected = _reach(
-            self.space, spec.max_size, task.limits.max_run_seconds
+        super().__init__(task, spec)
+        self.inquiry = Inquiry(task, spec)
+        if spec.scan_size and (spec.scan_size > (spec.max_size or spec.scan_size)):
+            raise InputError("'scan_size' is above 'max_size': lower it.")
+        asked = (
+            spec.scan_size or spec.max_size
+            if self.inquiry.open
+            else spec.max_size or spec.scan_size
         )
-        super().__init__(task, spec.model_copy(update={"max_size": self.max_size}))
+        self.asked = asked
+        self.scan_size, self.expected = self._reach(self.inquiry.given.space, pilot=0)
 
     @property
     def seconds(self) -> float:
-        scoring = min(self.expected, 300_000) * 4 * self.space.fit_seconds(self.max_size)
-        scanning = self.expected * model_seconds(self.space, self.max_size)
-        return self.space.setup_seconds + scanning + scoring
+        space = self.inquiry.given.space
+        scoring = min(self.expected, 300_000) * (2e-6 + 2 * space.fit_seconds(self.scan_size))
+        scanning = self.expected * model_seconds(space, self.scan_size)
+        return space.setup_seconds + scanning + scoring + self.inquiry.seconds
 
     def run(self, reporter: Reporter = SILENT) -> ExhaustiveResult:
-        def fitted(count: int) -> None:
-            reporter.progress(count / max(self.expected, count, 1))
+        inquiry, spec = self.inquiry, self.spec
+        reading, size, expected, agree = inquiry.given, self.scan_size, self.expected, True
+        if inquiry.open or not self.asked:
+            reading = inquiry.first_search(reporter.check)[0]
+            size, expected = self._reach(reading.space, inquiry.pilot_size(reporter.check))
 
-        leaders = "bic" if self.spec.criterion == "posterior" else self.spec.criterion
-        beliefs, count = take_census(self.space, self.max_size, leaders, fitted)
-        costs = self._costs(beliefs)
-        rows = beliefs.ranked(costs, self.spec.n_best)
-        by_size = [
-            beliefs.ranked(costs, 1, np.flatnonzero(beliefs.sizes == size))
-            for size in range(1, self.max_size + 1)
-        ]
-        if self.spec.criterion == "posterior":
-            nothing = beliefs.favours_nothing(rows[0])
+        def fitted(count: int) -> None:
+            reporter.progress(count / max(expected, count, 1))
+
+        if inquiry.open:
+            posterior, count, agree = open_posterior(inquiry, size, fitted, reporter.check)
         else:
-            nothing = bool((costs[beliefs.sizes == 0] <= costs[rows[0]]).any())
+            reading = inquiry.bounded(size)
+            posterior, count = plain_posterior(reading, spec.criterion, fitted)
+        costs = self._costs(reading, posterior)
+        rows = posterior.ranked(costs, spec.n_best)
+        by_size = [
+            posterior.ranked(costs, 1, np.flatnonzero(posterior.sizes == each))
+            for each in range(1, max(size, posterior.sizes[rows[0]]) + 1)
+        ]
+        if inquiry.open:
+            nothing = posterior.favours_nothing(rows[0])
+        else:
+            nothing = bool((costs[posterior.sizes == 0] <= costs[rows[0]]).any())
+        answer = Answer(posterior, rows, nothing)
+        notes = answer.space_notes(reading.whole, reading.question.max_size)
         return ExhaustiveResult(
-            **selection_fields(beliefs, rows, nothing, self.task.seed, []),
-            settings=self.spec,
-            models=model_records(beliefs, rows),
-            best_by_size=model_records(beliefs, np.concatenate(by_size)),
+            **answer.fields(self.task.seed, notes, agree),
+            settings=spec.model_copy(update=inquiry.resolved(reading) | {"scan_size": size}),
+            models=answer.records(rows),
+            best_by_size=answer.records(np.concatenate(by_size)),
             models_evaluated=count,
         )
 
-    def _costs(self, beliefs: Beliefs) -> Floats:
-        scored, criterion = beliefs.scored, self.spec.criterion
+    def _costs(self, reading: Reading, posterior: Probabilities) -> Floats:
+        criterion = self.spec.criterion
         if criterion == "posterior":
-            return beliefs.costs
+            return posterior.costs
         if criterion == "rss":
-            return scored.rss
-        costs = information_criteria(self.space, scored.models, scored.rss)[criterion]
+            return posterior.rss
+        figures = reading.whole, reading.space.n_runs, posterior.models, posterior.rss
         # An exact fit wins, even where it leaves AICc no degrees of freedom.
-        costs = np.minimum(costs, 1e30)
-        return np.where(beliefs.exact, 0, costs - costs.min() + 1)
+        costs = np.minimum(information_criteria(*figures)[criterion], 1e30)
+        return np.where(posterior.exact, 0, costs - costs.min() + 1)
 
+    def _reach(self, space: Space, pilot: int) -> tuple[int, float]:
+        """The size up to which every model is fitted, and about how many models that makes."""
+        asked, limit = self.asked, self.task.limits.max_run_seconds
+        wanted = min(asked or usual_size(space, pilot), space.largest)
+        smallest = max(example_models(space, asked or space.largest, enough=1))
+        wanted = max(wanted, smallest)
+        counts = ModelCounter(space.heredity).by_class(wanted).sum(axis=1).cumsum()
+        seconds = counts * [model_seconds(space, size) for size in range(wanted + 1)]
 
-def _reach(space: Space, asked: int | None, limit: float) -> tuple[int, float]:
-    """`max_size`, and about how many models that allows."""
-    refuse_too_large(space, "max_size", asked)
-    hint = asked or pilot_size(space)
-    wanted = min(asked or default_max_size(space, hint), space.largest)
-    smallest = min(size for size in example_models(space, wanted) if size)
-    counts = ModelCounter(space.heredity).by_class(wanted).sum(axis=1).cumsum()
-    seconds = counts * [model_seconds(space, size) for size in range(wanted + 1)]
+        def within(time: float) -> int:
+            return int((seconds <= min(time, limit)).sum()) - 1
 
-    def within(time: float) -> int:
-        return int((seconds <= min(time, limit)).sum()) - 1
-
-    # With few rows for each term the pilot overfits, so it may lengthen a search but not stop one.
-    needed = min(asked or max(min(hint, space.n_runs // 4), smallest), wanted)
-    reach = within(limit if asked else _PATIENT_SECONDS)
-    if needed > reach:
-        cause = "'max_size' allows" if asked else "These data call for"
-        raise LimitError(
-            f"{cause} models of up to {needed} terms. There are about {counts[needed]:.2g}, "
-            f"too many to fit them all. Use the method 'sams', or set 'max_size' to {reach}."
-        )
-    size = max(needed, within(_QUICK_SECONDS), min(hint, reach))
-    return size, float(counts[size])
+        needed, reach = wanted if asked else smallest, within(limit)
+        if needed > reach:
+            raise LimitError(
+                f"This asks for every model of up to {needed} terms. There are about "
+                f"{counts[needed]:.2g}, too many to fit them all. Use the method 'sams', or set "
+                f"'max_size' to {reach}."
+            )
+        patient = 0 if self.inquiry.open else min(pilot, within(_PATIENT_SECONDS))
+        size = max(needed, within(_QUICK_SECONDS), patient)
+        return size, float(counts[size])

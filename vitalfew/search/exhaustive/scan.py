@@ -47,7 +47,7 @@ class Path(NamedTuple):
     rss: Floats
 
 
-class Harvest(NamedTuple):
+class Tally(NamedTuple):
     """Tables are by size and by number of main effects."""
 
     counts: Ints
@@ -91,11 +91,11 @@ def new_path(problem: Problem, rules: Rules, max_size: int, share: int, shares: 
 
 
 @lean_kernel
-def scan(problem: Problem, rules: Rules, path: Path, harvest: Harvest, effort: int) -> bool:
-    """Walks on until the effort is spent or the harvest is nearly full. True once it is over."""
+def scan(problem: Problem, rules: Rules, path: Path, tally: Tally, effort: int) -> bool:
+    """Walks on until the effort is spent or the tally is nearly full. True once it is over."""
     depth, max_size = path.state[_DEPTH], len(path.model)
-    last_row = len(harvest.costs) - len(path.present) - 1
-    while depth >= 0 and effort > 0 and harvest.filled[0] < last_row:
+    last_row = len(tally.costs) - len(path.present) - 1
+    while depth >= 0 and effort > 0 and tally.filled[0] < last_row:
         level = path.levels[depth]
         at = level[_NEXT]
         if at >= level[_LIVE]:
@@ -122,7 +122,7 @@ def scan(problem: Problem, rules: Rules, path: Path, harvest: Harvest, effort: i
         path.model[depth] = term
         mains = level[_MAINS] + rules.is_main[term]
         if mine and owed == 0:
-            _record(path, harvest, depth + 1, mains, width, path.rss[width])
+            _record(path, tally, depth + 1, mains, width, path.rss[width])
         if depth + 1 < max_size:
             effort -= level[_LIVE] - at
             below = path.levels[depth + 1]
@@ -130,7 +130,7 @@ def scan(problem: Problem, rules: Rules, path: Path, harvest: Harvest, effort: i
             path.present[term] = True
             last_step = depth + 2 == max_size and width + 1 < len(path.rss) and owed == 0
             if last_step and term >= path.plain_from and depth + 1 >= path.split_depth:
-                _finish(problem, rules, path, harvest, depth, at)
+                _finish(problem, rules, path, tally, depth, at)
             else:
                 _descend(problem, rules, path, depth, at)
             depth += 1
@@ -196,9 +196,7 @@ def _descend(problem: Problem, rules: Rules, path: Path, depth: int, at: int) ->
 
 
 @inlined_kernel
-def _finish(
-    problem: Problem, rules: Rules, path: Path, harvest: Harvest, depth: int, at: int
-) -> None:
+def _finish(problem: Problem, rules: Rules, path: Path, tally: Tally, depth: int, at: int) -> None:
     """Fits each model that one more plain term completes. This is where a scan spends its time."""
     term, level, below = path.model[depth], path.levels[depth], path.levels[depth + 1]
     pivot, step, mains = unsigned(problem.start[term]), unsigned(level[_WIDTH]), below[_MAINS]
@@ -216,17 +214,17 @@ def _finish(
                 gain = (path.crosses[step, column] - entry * projection) ** 2 / norm
                 path.model[depth + 1] = later
                 own_mains = mains + rules.is_main[unsigned(later)]
-                _record(path, harvest, depth + 2, own_mains, width, rss - gain)
+                _record(path, tally, depth + 2, own_mains, width, rss - gain)
     below[_NEXT] = below[_LIVE] = 0
 
 
 @inlined_kernel
-def _record(path: Path, harvest: Harvest, size: int, mains: int, width: int, rss: float) -> None:
-    harvest.counts[unsigned(size), unsigned(mains)] += 1
-    cost = max(rss, harvest.floor) * harvest.handicaps[unsigned(width)]
-    if cost <= harvest.cutoffs[unsigned(size), unsigned(mains)]:
-        row = harvest.filled[0]
+def _record(path: Path, tally: Tally, size: int, mains: int, width: int, rss: float) -> None:
+    tally.counts[unsigned(size), unsigned(mains)] += 1
+    cost = max(rss, tally.floor) * tally.handicaps[unsigned(width)]
+    if cost <= tally.cutoffs[unsigned(size), unsigned(mains)]:
+        row = tally.filled[0]
         for at in range(len(path.model)):
-            harvest.models[row, at] = path.model[at] if at < size else -1
-        harvest.costs[row] = cost
-        harvest.filled[0] += 1
+            tally.models[row, at] = path.model[at] if at < size else -1
+        tally.costs[row] = cost
+        tally.filled[0] += 1

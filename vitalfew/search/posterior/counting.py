@@ -30,10 +30,12 @@ class _Draw(NamedTuple):
 class ModelCounter:
     """Counts regardless of rank."""
 
-    def __init__(self, heredity: Heredity) -> None:
+    def __init__(self, heredity: Heredity, n_terms: int | None = None, effort: float = 1) -> None:
+        """Among the first `n_terms` terms: by default, all. `effort` scales an estimate's work."""
+        self.effort = effort
         self.rules = rules = heredity.rules
         self.forced = heredity.forced
-        self.layers = _layers(rules)
+        self.layers = np.unique(np.minimum(_layers(rules), n_terms or len(rules.forced)))
         children = np.bincount(rules.parents, minlength=len(rules.forced))
         self.exact = (
             heredity.whole_family
@@ -55,7 +57,11 @@ class ModelCounter:
 
     def _count(self, models: Ids, largest: int, work: int) -> Floats:
         n_terms = len(self.rules.forced)
-        rounds = 1 if self.exact else int(np.clip(work // (n_terms * (largest + 1)), 4, 2000))
+        rounds = (
+            1
+            if self.exact
+            else max(int(self.effort * min(work // (n_terms * (largest + 1)), 2000)), 4)
+        )
         draw = _Draw(
             np.zeros(largest + 1, np.int32),
             np.zeros(n_terms, np.bool_),

@@ -1,63 +1,149 @@
-"""From the good set of SAMS to the small models that hold most of the posterior."""
+"""One search of the whole posterior: over error models, and over the models under each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vitalfew.arrays import Ids
-from vitalfew.search.posterior.neighbours import expand, new_finder, shrink
-from vitalfew.search.posterior.probabilities import Scored, Scorer
-from vitalfew.search.sizes import example_models
+from vitalfew.arrays import Floats, Ids
+from vitalfew.model.error_model import ErrorModel
+from vitalfew.model.problem import Problem
+from vitalfew.model.scales import TRANSFORMS
+from vitalfew.model.variances import whitened_fit
+from vitalfew.schema.base import Scale
+from vitalfew.search.posterior.error_prior import RATIOS
+from vitalfew.search.posterior.pool import Pools
+from vitalfew.search.posterior.scoring import Question, Scored, Scorer, Searcher, stacked
+from vitalfew.search.regression import Regression
 
-_SEEDS = 400
-_PER_ROUND = 24
-_STEP_SECONDS = 0.1
-_CLOSE = 1.0
-_NEGLIGIBLE = 7.0
-"""A model this far below the best, in log probability, leads to nothing that counts."""
+_MOST_POOLS = 12
+_LEADERS = 8
+_SURE_RATIO = 27
+_HOPELESS = 6.0
+"""Past `_SURE_RATIO`, larger ratios are tried until the log score is this far below the best."""
+_LEAST_SHARE = 0.01
+_MASS_SECONDS = 0.006
+"""For a space of 200 columns. A larger one gets more."""
+_ROOM = 8000
 
-
-def explore(scorer: Scorer, good: Ids, budget: int) -> Scored:
-    """Scores sub-models of the good set, then the neighbours of the best, round by round.
-
-    It ends once about `budget` models are scored and no neighbour beats the best of them.
-    """
-    space, max_size, size = scorer.space, scorer.max_size, good.shape[1]
-    room = 4 * budget + 400 * max_size**2
-    finder = new_finder(space.term_keys, scorer.log_prior, space.degrees_of_freedom, size, room)
-    arguments = space.problem, scorer.cholesky, space.heredity.rules, finder
-    for seeds in _in_steps(_seeds(good), 2 * size * space.fit_seconds(size)):
-        shrink(*arguments, seeds)
-        scorer.pause()
-    if not (finder.found[: finder.counts[0]] >= 0).any():
-        # Terms that enter together can make every good model too large to take apart.
-        examples = example_models(space, max_size)
-        shrink(*arguments, examples[max(examples)][None])
-    scored = scorer.score(finder.found[: finder.counts[0]])
-
-    seconds = space.n_terms * space.fit_seconds(max_size)
-    per_round = int(np.clip(_STEP_SECONDS / seconds, 1, _PER_ROUND))
-    waiting = scored.scores.copy()
-    # The smallest model comes first, so that no single term goes untried.
-    rows = np.argmin((scored.models >= 0).sum(axis=1), keepdims=True)
-    for rounds in range(10 * max_size + budget // 200):
-        done = finder.counts[0]
-        expand(*arguments, scored.models[rows])
-        waiting[rows] = -np.inf
-        new = scorer.score(finder.found[done : finder.counts[0]])
-        scored, waiting = scored.joined(new), np.concatenate([waiting, new.scores])
-        spent = len(waiting) > budget or rounds * per_round * seconds > budget / 2000
-        rows = np.argpartition(-waiting, min(per_round, len(waiting)) - 1)[:per_round]
-        rows = rows[waiting[rows] >= scored.scores.max() - (_CLOSE if spent else _NEGLIGIBLE)]
-        if not len(rows) or (spent and waiting.max() < scored.scores.max()):
-            break
-    return scored
+Variant = tuple[Scale, tuple[float, ...]]
+"""An error model's scale and ratios."""
 
 
-def _seeds(good: Ids) -> Ids:
-    """Models from all over the good set, and most densely from its top."""
-    places = np.linspace(0, 1, _SEEDS) ** 2 * max(len(good) - _SEEDS, 0) + np.arange(_SEEDS)
-    return good[places[: len(good)].astype(np.int64)]
+@dataclass(frozen=True)
+class Explorer:
+    question: Question
+    whole: Callable[[], Problem]
+    """Gives the problem with every term."""
+    check: Callable[[], None]
+    seed: int = 0
+    effort: float = 1
+    """Multiplies the time for the mass around the peak. Above 1, there are random restarts too."""
+
+    def explore(self, seeds: Ids | None = None, among: Sequence[Scored] = ()) -> list[Scored]:
+        """Under the error models that count in `among`, or else under all that turn out to."""
+        space, pools = self.question.space, Pools(self.question, self.whole)
+        seeds = np.empty((0, 0), np.int32) if seeds is None else seeds
+        variants = [(each.errors.scale, each.errors.ratios) for each in weighty(among)]
+        errors = weighty(among)[0].errors if among else self.question.error_prior.base
+        peak = -np.inf
+        for _ in range(_MOST_POOLS):
+            residuals = (
+                np.zeros(space.n_runs) if pools.holds_all else self._residuals(errors, seeds)
+            )
+            sweep = _Sweep(self, *pools.around(seeds, residuals))
+            searchers = sweep.over(variants) if variants else sweep.by_lines(errors)
+            best = max(searchers, key=lambda searcher: searcher.peak)
+            if pools.holds_all or best.peak < peak + 0.01:
+                break
+            peak, errors, seeds = best.peak, best.scorer.errors, best.scored.best(4 * _LEADERS)
+        seconds = self.effort * _MASS_SECONDS * np.clip(space.n_columns / 200, 1, 10)
+        for searcher, share in zip(searchers, shares([s.scored for s in searchers]), strict=True):
+            if share >= _LEAST_SHARE and seconds:
+                searcher.find_mass(seconds * share)
+        return [searcher.scored for searcher in searchers]
+
+    def _residuals(self, errors: ErrorModel, seeds: Ids) -> Floats:
+        """Of the first seed. A stray run in it has none."""
+        space = self.question.space
+        model = seeds[0][seeds[0] >= 0] if len(seeds) else self.question.start
+        errors = errors.without_runs(model[model >= space.n_terms] - space.n_terms)
+        y = TRANSFORMS[errors.scale].forward(space.sample.y)
+        columns = space.columns(model[model < space.n_terms])
+        return whitened_fit(errors, columns, (y - y.mean()) / np.ptp(y)).residuals
 
 
-def _in_steps(models: Ids, seconds_each: float) -> list[Ids]:
-    step = max(1, int(_STEP_SECONDS / seconds_each))
-    return [models[start : start + step] for start in range(0, len(models), step)]
+class _Sweep:
+    """Finds the peak of one pool under several error models. Each starts from the best so far."""
+
+    def __init__(self, explorer: Explorer, pool: Ids, seeds: Ids) -> None:
+        self.explorer, self.pool, self.seeds = explorer, pool, seeds
+        self.random = np.random.default_rng(explorer.seed)
+        self.searchers: dict[Variant, Searcher] = {}
+        self._regressions: dict[tuple[float, ...], Regression] = {}
+
+    def over(self, variants: Sequence[Variant]) -> list[Searcher]:
+        return [self._searcher(variant) for variant in variants]
+
+    def by_lines(self, start: ErrorModel) -> list[Searcher]:
+        """Varies the scale and each ratio in turn, until the best error model stays the best."""
+        self._searcher((start.scale, start.ratios))
+        count = 0
+        while count < len(self.searchers):
+            count = len(self.searchers)
+            for effect in range(len(start.ratios)):
+                self._vary_ratio(effect)
+            ratios = self._best[1]
+            self.over([(scale, ratios) for scale in self.explorer.question.error_prior.scales])
+        return list(self.searchers.values())
+
+    def _vary_ratio(self, effect: int) -> None:
+        scale, ratios = self._best
+        for ratio in RATIOS:
+            peak = self._searcher((scale, (*ratios[:effect], ratio, *ratios[effect + 1 :]))).peak
+            past = ratio >= max(_SURE_RATIO, ratios[effect])
+            if past and peak < self.searchers[self._best].peak - _HOPELESS:
+                break
+
+    @property
+    def _best(self) -> Variant:
+        return max(self.searchers, key=lambda variant: self.searchers[variant].peak)
+
+    def _searcher(self, variant: Variant) -> Searcher:
+        if variant not in self.searchers:
+            explorer, (scale, ratios) = self.explorer, variant
+            question = explorer.question
+            if ratios not in self._regressions:
+                errors = replace(question.error_prior.base, ratios=ratios)
+                self._regressions[ratios] = Regression(
+                    question.space, errors, self.pool, explorer.check, question.form
+                )
+            seeds = (
+                self.searchers[self._best].scored.best(_LEADERS) if self.searchers else self.seeds
+            )
+            scorer = Scorer(question, self._regressions[ratios], scale, explorer.check)
+            searcher = Searcher(
+                scorer, self.pool, seeds.shape[1], int(_ROOM * max(explorer.effort, 1))
+            )
+            searcher.find_peak(
+                np.ascontiguousarray(seeds), self.random, 2 * int(explorer.effort - 1)
+            )
+            self.searchers[variant] = searcher
+        return self.searchers[variant]
+
+
+def shares(found: Sequence[Scored]) -> Floats:
+    """Of the posterior, by error model."""
+    masses = np.array([each.log_mass for each in found])
+    weights: Floats = np.exp(masses - masses.max(initial=-np.inf))
+    return weights / (weights.sum() or 1)
+
+
+def weighty(found: Sequence[Scored]) -> list[Scored]:
+    """Under the error models that count, the most probable first."""
+    weights = shares(found)
+    return [found[at] for at in np.argsort(-weights, kind="stable") if weights[at] >= _LEAST_SHARE]
+
+
+def leaders(found: Sequence[Scored], count: int = _LEADERS) -> Ids:
+    return stacked(*(each.best(count) for each in weighty(found)))

@@ -1,4 +1,4 @@
-"""Finds models worth scoring: inside good oversized models, and next to good small ones."""
+"""Scores a model and its neighbours, once each, and keeps them."""
 
 from math import log
 from typing import NamedTuple
@@ -6,228 +6,220 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Bits, Flags, Floats, Ids, Ints
-from vitalfew.compiled import inner_kernel, lean_kernel, signed
+from vitalfew.compiled import flag, inlined_kernel, inner_kernel, signed, unsigned
+from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.problem import Problem
-from vitalfew.model.rules import (
-    Rules,
-    add_group,
-    allows,
-    copy_present,
-    fits,
-    mark,
-    size_of,
-    unmark_group,
-)
-from vitalfew.search.cholesky import (
-    COEFFICIENTS,
-    RSS,
-    VARIANCES,
-    Cholesky,
-    append_term,
-    fit_and_estimate,
-)
+from vitalfew.model.rules import add_group, allows, copy_present, fits, mark
+from vitalfew.search.cholesky import PROJECTION, RSS, Cholesky, fit_and_estimate
+from vitalfew.search.posterior.evidence import Judge, log_score
+from vitalfew.search.posterior.model_prior import ModelPrior
 
-_WINDOW = 4.0
-"""Additions that look this much worse than the best one, in log probability, are passed over."""
-_MOST_ADDITIONS = 200
-_AS_BASE = np.uint64(0x5851F42D4C957F2D)
+# What `Store.counts` holds. Work is in about nanoseconds, and is the same on every machine.
+N_MODELS, N_KEYS, BEST, WORK = range(4)
+# The rows of `Scratch.remainders`.
+_NORMS, _CROSSES = range(2)
 
 
-class Finder(NamedTuple):
+class Store(NamedTuple):
+    """The models that a search has scored."""
+
     term_keys: Bits
     seen: Bits
     """An open-addressed set of model keys, whose length is a power of two."""
-    found: Ids
+    models: Ids
+    rss: Floats
+    scores: Floats
+    waiting: Floats
+    """A model's score until its neighbours are tried, and then -inf."""
+    leaders: Ints
+    """The best model with each number of terms, or -1."""
     counts: Ints
-    """Rows of `found` in use, and keys in `seen`."""
-    log_prior: Floats
-    degrees_of_freedom: int
+
+
+class Scratch(NamedTuple):
+    pool: Ids
+    """The terms that may enter, in ascending order."""
     present: Flags
-    """Marks the terms of `base` while it is worked on."""
+    """The judge's own. Marks the terms of `base` while it is worked on."""
     base: Ids
     draft: Ids
     promise: Floats
+    """For each term of the pool, about the score of the base with it."""
+    rows: Floats
+    """Every column's row of the base's Cholesky factor."""
+    remainders: Floats
 
 
-def new_finder(term_keys: Bits, log_prior: Floats, freedom: int, widest: int, room: int) -> Finder:
-    n_terms = len(term_keys) - 1
-    return Finder(
-        term_keys,
-        np.zeros(1 << (3 * room).bit_length(), np.uint64),
-        np.empty((room, len(log_prior) - 1), np.int32),
-        np.zeros(2, np.int64),
-        log_prior,
-        freedom,
-        np.zeros(n_terms, np.bool_),
-        np.zeros(widest + 1, np.int32),
-        np.zeros(widest + 1, np.int32),
-        np.zeros(n_terms),
-    )
+class Search(NamedTuple):
+    judge: Judge
+    store: Store
+    scratch: Scratch
+
+
+@inlined_kernel
+def best_score(store: Store) -> float:
+    return float(store.scores[store.counts[BEST]]) if store.counts[N_MODELS] else -np.inf
+
+
+@inlined_kernel
+def count_terms(prior: ModelPrior, model: Ids, size: int) -> int:
+    """Apart from the stray runs, which come last."""
+    while size > 0 and model[size - 1] >= len(prior.weights):
+        size -= 1
+    return size
 
 
 @inner_kernel
-def _is_new(finder: Finder, model: Ids, size: int, salt: np.uint64) -> bool:
+def is_new(store: Store, model: Ids, size: int, salt: int) -> bool:
     """Remembers a model. False if it is known, or if there is no room for it."""
-    key = salt
+    key = np.uint64(salt) * np.uint64(0x5851F42D4C957F2D)
     for at in range(size):
-        key += finder.term_keys[model[at]]
+        key += store.term_keys[model[at]]
     key |= np.uint64(1)
-    mask = len(finder.seen) - 1
-    slot = signed(key >> np.uint64(1)) & mask
-    while finder.seen[slot] != 0 and finder.seen[slot] != key:
+    mask = len(store.seen) - 1
+    slot = signed(key >> np.uint64(24)) & mask
+    while store.seen[slot] != 0 and store.seen[slot] != key:
         slot = (slot + 1) & mask
-    if finder.seen[slot] == key or 2 * finder.counts[1] > mask:
+    if store.seen[slot] == key or 4 * store.counts[N_KEYS] > 3 * mask:
         return False
-    finder.seen[slot] = key
-    finder.counts[1] += 1
+    store.seen[slot] = key
+    store.counts[N_KEYS] += 1
     return True
 
 
 @inner_kernel
-def _offer(rules: Rules, finder: Finder, model: Ids, size: int) -> None:
-    """Keeps a model, whose terms are marked, if it is allowed and new."""
-    row, max_size = finder.counts[0], finder.found.shape[1]
-    if size > max_size or row == len(finder.found):
-        return
-    if allows(rules, finder.present, model, size) and _is_new(finder, model, size, np.uint64(0)):
-        for at in range(max_size):
-            finder.found[row, at] = model[at] if at < size else -1
-        finder.counts[0] += 1
+def visit(search: Search, model: Ids, size: int, again: bool) -> tuple[float, int]:
+    """Scores and keeps a marked model, if it is allowed and new, or is wanted `again`.
+
+    Returns its score and its width, which is -1 if it was not fitted.
+    """
+    store, prior, present = search.store, search.judge.models, search.scratch.present
+    n_terms = count_terms(prior, model, size)
+    if n_terms >= len(store.leaders) or size - n_terms > prior.most_strays:
+        return -np.inf, -1
+    if not allows(search.judge.rules, present, model, size):
+        return -np.inf, -1
+    new = is_new(store, model, size, signed(0))
+    width = (
+        fit_and_estimate(search.judge.problem, search.judge.cholesky, model, size)
+        if new or again
+        else -1
+    )
+    if width < 0:
+        return -np.inf, -1
+    store.counts[WORK] += 500 + 200 * size + width * width * (width + 30) // 10
+    score = log_score(search.judge, model, size, width)
+    row, leader = store.counts[N_MODELS], store.leaders[n_terms]
+    leads = leader < 0 or score > store.scores[leader]
+    # The last of the room is kept for models that lead their size.
+    if new and row < (len(store.scores) if leads else len(store.scores) * 3 // 4):
+        for at in range(store.models.shape[1]):
+            store.models[row, at] = model[at] if at < size else -1
+        store.rss[row] = search.judge.cholesky.vectors[RSS, width]
+        store.scores[row] = store.waiting[row] = score
+        store.leaders[n_terms] = row if leads else leader
+        store.counts[BEST] = row if score > best_score(store) else store.counts[BEST]
+        store.counts[N_MODELS] += 1
+    return score, width
+
+
+@inlined_kernel
+def _in_pool(scratch: Scratch, term: int) -> bool:
+    low, high = 0, len(scratch.pool)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if scratch.pool[middle] <= term else (low, middle)
+    return bool(scratch.pool[low] == term)
 
 
 @inner_kernel
-def _offer_with(rules: Rules, finder: Finder, size: int, term: int, parents: Ids) -> None:
-    """Offers the base with a term, and with those of `parents` that it lacks."""
-    grown = copy_present(finder.present, finder.base, size, finder.draft)
-    for at in range(-1, len(parents)):
-        added = term if at < 0 else parents[at]
-        if not finder.present[added] and grown + rules.group_size[added] <= finder.found.shape[1]:
-            grown = add_group(rules, finder.present, finder.draft, grown, added)
-    _offer(rules, finder, finder.draft, grown)
-    mark(finder.present, finder.draft, grown, False)
-    mark(finder.present, finder.base, size, True)
+def visit_with(search: Search, size: int, term: int, choice: int) -> None:
+    """Visits the base with a term, if that is not -1, and with the parents that are then missing.
 
-
-@lean_kernel
-def shrink(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, models: Ids) -> None:
-    """Offers the sub-models that backward elimination finds in each model."""
-    base, present = finder.base, finder.present
-    for row in range(len(models)):
-        size = size_of(models[row])
-        mark(present, models[row], size, True)
-        copy_present(present, models[row], size, base)
-        while True:
-            _offer(rules, finder, base, size)
-            weakest = _weakest_term(problem, cholesky, rules, finder, size)
-            if weakest < 0:
-                break
-            unmark_group(rules, present, weakest)
-            size = copy_present(present, base, size, base)
-        mark(present, base, size, False)
-
-
-@inner_kernel
-def _weakest_term(
-    problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, size: int
-) -> int:
-    """The term of the base that explains least among those that can leave, or -1."""
-    base, present = finder.base, finder.present
-    fit_and_estimate(problem, cholesky, base, size)
-    weakest, least, column = -1, np.inf, 0
-    for at in range(size):
-        loss = 0.0
-        for _ in range(problem.start[base[at] + 1] - problem.start[base[at]]):
-            loss += (
-                cholesky.vectors[COEFFICIENTS, column] ** 2 / cholesky.vectors[VARIANCES, column]
-            )
-            column += 1
-        if loss < least:
-            unmark_group(rules, present, signed(base[at]))
-            if allows(
-                rules, present, finder.draft, copy_present(present, base, size, finder.draft)
-            ):
-                weakest, least = base[at], loss
-            mark(present, base, size, True)
-    return weakest
-
-
-@lean_kernel
-def expand(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, models: Ids) -> None:
-    """Offers what one addition, drop or swap makes of each model."""
-    for row in range(len(models)):
-        model = models[row]
-        size = size_of(model)
-        for dropped in range(-1, size):
-            if dropped >= 0 and rules.forced[model[dropped]]:
-                continue
-            mark(finder.present, model, size, True)
-            if dropped >= 0:
-                unmark_group(rules, finder.present, signed(model[dropped]))
-            kept = copy_present(finder.present, model, size, finder.base)
-            _offer(rules, finder, finder.base, kept)
-            if kept < finder.found.shape[1] and _is_new(finder, finder.base, kept, _AS_BASE):
-                _extend(problem, cholesky, rules, finder, kept)
-            if dropped < 0 and kept + 2 <= finder.found.shape[1]:
-                _adopt(problem, cholesky, rules, finder, kept)
-        mark(finder.present, model, size, False)
-
-
-@inner_kernel
-def _extend(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, size: int) -> None:
-    """Offers the base with each of its most promising additions."""
-    width = fit_and_estimate(problem, cholesky, finder.base, size)
-    mains, orphan = 0, -1
-    for at in range(size):
-        mains += rules.is_main[finder.base[at]]
-        if not fits(rules, finder.present, signed(finder.base[at])):
-            orphan = finder.base[at]
-    if orphan >= 0:
-        # The drop took a parent away, so only another parent can make a model.
-        for at in range(rules.parent_start[orphan], rules.parent_start[orphan + 1]):
-            _offer_with(rules, finder, size, signed(rules.parents[at]), rules.parents[:0])
-        return
-    best = -np.inf
-    for term in range(len(finder.present)):
-        finder.promise[term] = -np.inf
-        if fits(rules, finder.present, term) and not finder.present[term]:
-            grown = append_term(problem, cholesky, width, term)
-            if grown >= 0:
-                gain = (finder.degrees_of_freedom - grown) / 2 * -log(cholesky.vectors[RSS, grown])
-                finder.promise[term] = (
-                    gain + finder.log_prior[size + 1, mains + rules.is_main[term]]
-                )
-                best = max(best, finder.promise[term])
-    bar = _bar(finder.promise, best)
-    for term in range(len(finder.present)):
-        if finder.promise[term] > bar:
-            _offer_with(rules, finder, size, term, rules.parents[:0])
-
-
-@inner_kernel
-def _bar(promise: Floats, best: float) -> float:
-    """The promise that an addition must beat, raised until few enough do."""
-    window = _WINDOW
+    `choice` says which parent to take where there are several.
+    """
+    rules, present, draft = search.judge.rules, search.scratch.present, search.scratch.draft
+    grown = copy_present(present, search.scratch.base, size, draft)
     while True:
-        passing = 0
-        for term in range(len(promise)):
-            passing += promise[term] > best - window
-        if passing <= _MOST_ADDITIONS:
-            return best - window
-        window = 0.8 * window - 0.01
+        if term >= 0:
+            if grown + rules.group_size[term] > len(draft) or not _in_pool(search.scratch, term):
+                break
+            grown = add_group(rules, present, draft, grown, term)
+        term = signed(-1)
+        for at in range(grown):
+            if not fits(rules, present, signed(draft[at])):
+                first, last = rules.parent_start[draft[at]], rules.parent_start[draft[at] + 1]
+                for turn in range(last - first):
+                    parent = rules.parents[first + (choice + turn) % (last - first)]
+                    term = term if present[parent] else signed(parent)
+        if term < 0:
+            visit(search, draft, grown, flag(False))
+            break
+    mark(present, draft, grown, False)
+    mark(present, search.scratch.base, size, True)
+
+
+@inlined_kernel
+def _sweep(problem: Problem, cholesky: Cholesky, scratch: Scratch, width: int) -> None:
+    """Takes the fitted model out of every column."""
+    rows, left, n_columns = scratch.rows, scratch.remainders, unsigned(len(problem.cross))
+    for column in range(n_columns):
+        left[_NORMS, column] = problem.gram[column, column]
+        left[_CROSSES, column] = problem.cross[column]
+    for i in range(unsigned(width)):
+        row, own = rows[i], problem.gram[cholesky.columns[i]]
+        for column in range(n_columns):
+            row[column] = own[column]
+        for j in range(i):
+            weight, earlier = cholesky.lower[i, j], rows[j]
+            if abs(weight) > 1e-13:  # In an orthogonal design, most are 0.
+                for column in range(n_columns):
+                    row[column] -= weight * earlier[column]
+        scale = cholesky.lower[i, i]
+        slope = scale * cholesky.vectors[PROJECTION, i]
+        for column in range(n_columns):
+            left[_NORMS, column] -= scale * row[column] * row[column]
+            left[_CROSSES, column] -= slope * row[column]
 
 
 @inner_kernel
-def _adopt(problem: Problem, cholesky: Cholesky, rules: Rules, finder: Finder, size: int) -> None:
-    """Offers the best term that lacks its parents, with each of them and with all."""
-    width = fit_and_estimate(problem, cholesky, finder.base, size)
-    best, least = signed(-1), np.inf
-    for term in range(len(finder.present)):
-        if not fits(rules, finder.present, term):
-            grown = append_term(problem, cholesky, width, term)
-            if grown >= 0 and cholesky.vectors[RSS, grown] < least:
-                best, least = term, cholesky.vectors[RSS, grown]
-    if best >= 0:
-        parents = rules.parents[rules.parent_start[best] : rules.parent_start[best + 1]]
-        _offer_with(rules, finder, size, best, parents)
-        for at in range(len(parents)):
-            _offer_with(rules, finder, size, best, parents[at : at + 1])
+def weigh_additions(search: Search, size: int, width: int, score: float) -> None:
+    """Fills in `promise` for the base, which has just been fitted. Heredity is not checked."""
+    problem, rules, scratch, prior = (
+        search.judge.problem,
+        search.judge.rules,
+        search.scratch,
+        search.judge.models,
+    )
+    _sweep(problem, search.judge.cholesky, scratch, width)
+    search.store.counts[WORK] += len(problem.cross) * (width * (width + 4) // 8 + 6)
+    n_terms, mains = count_terms(prior, scratch.base, size), 0
+    for at in range(n_terms):
+        mains += rules.is_main[scratch.base[at]]
+    score -= prior.rough[n_terms, mains]
+    as_main, as_other = prior.rough[n_terms + 1, mains + 1], prior.rough[n_terms + 1, mains]
+    if n_terms + 1 >= len(search.store.leaders):
+        as_main = as_other = -np.inf
+    as_stray = prior.rough[n_terms, mains] + prior.stray
+    if size - n_terms >= prior.most_strays:
+        as_stray = -np.inf
+    left, per_rss = scratch.remainders, 1 / search.judge.cholesky.vectors[RSS, width]
+    runs = problem.freedom - width / 2
+    for place in range(len(scratch.pool)):
+        term = unsigned(scratch.pool[place])
+        first, last = unsigned(problem.start[term]), unsigned(problem.start[term + unsigned(1)])
+        # The columns of one term are taken for orthogonal, which is close enough to choose by.
+        share, count = 0.0, 0
+        for column in range(first, last):
+            if left[_NORMS, column] > SPANNED:
+                share += left[_CROSSES, column] ** 2 * per_rss / left[_NORMS, column]
+                count += 1
+        scratch.promise[place] = -np.inf
+        if count == signed(last - first) > 0 and width + count <= problem.capacity:
+            gain = (
+                runs * share / (2 - share) if share < 0.5 else -runs / 2 * log(max(1 - share, 1e-9))
+            )
+            cost = 1.0 if count == 1 else count / 2 * (1 + log(max(2 * gain / count, 1.0)))
+            step = as_main if rules.is_main[term] else as_other
+            step = step if signed(term) < len(prior.weights) else as_stray
+            scratch.promise[place] = score + gain - cost + step

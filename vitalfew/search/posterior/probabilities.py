@@ -1,129 +1,91 @@
-"""Probabilities of models and of terms. Both searches hand their models to this."""
+"""Probabilities of models and of terms, summed over error models and stray runs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
+from vitalfew.linear.tolerances import RSS_FLOOR
+from vitalfew.model.error_model import ErrorModel
+from vitalfew.model.rivals import Chances
+from vitalfew.schema.base import Scale
 from vitalfew.schema.search import Posterior
-from vitalfew.search.cholesky import new_cholesky
-from vitalfew.search.posterior.evidence import classify, new_prior, score_models
+from vitalfew.search.posterior.model_prior import classes
+from vitalfew.search.posterior.scoring import Scored, stacked
 from vitalfew.search.space import Space
 
 Source = Literal["exact", "leading", "search"]
 
 _LEAST_INCLUSION = 1e-4
 _PLAUSIBLE_NOTHING = 0.25
-_MOST_FOR_ONE_MORE = 0.5
-_PRIOR_OF_NOTHING = 0.24
-"""At least, whatever `max_size` is. It leaves four in five noise-only studies with no selection."""
+_PLAUSIBLE_EXACT = 5.0
+"""Rounded data fit some model exactly by chance. Such a fit is further below the best log score."""
 
 
-@dataclass(frozen=True)
-class Scored:
-    """Distinct, full-rank models."""
+class Probabilities:
+    """A state is a model with its error model and its stray runs. Each counts once."""
 
-    models: Ids
-    rss: Floats
-    scores: Floats
-    """Log of prior times evidence."""
-
-    def joined(self, other: "Scored") -> "Scored":
-        return Scored(
-            np.concatenate([self.models, other.models]),
-            np.concatenate([self.rss, other.rss]),
-            np.concatenate([self.scores, other.scores]),
+    def __init__(self, space: Space, found: Sequence[Scored], source: Source = "search") -> None:
+        self.space, self.source = space, source
+        variants = {(each.errors.scale, each.errors.ratios): each.errors for each in found}
+        self._errors = list(variants.values())
+        places = [list(variants).index((each.errors.scale, each.errors.ratios)) for each in found]
+        variant = np.repeat(places, [len(each.scores) for each in found])
+        states = stacked(*(each.models for each in found))
+        rss, scores = (
+            np.concatenate([getattr(each, name) for each in found]) for name in ("rss", "scores")
         )
+        if len(variants) < len(found):
+            once = np.unique(space.keys(states) + variant.astype(np.uint64), return_index=True)[1]
+            states, variant, rss, scores = states[once], variant[once], rss[once], scores[once]
+        self._states, self._variant = states, variant
+        scores = scores - scores.max()
+        exact = (rss <= RSS_FLOOR) & (scores > -_PLAUSIBLE_EXACT)
+        if exact.any():
+            # Without noise there is nothing to weigh: the smallest exact models are the answer.
+            lengths = (states >= 0).sum(axis=1)
+            exact &= lengths == lengths[exact].min()
+            scores = np.where(exact, scores - scores[exact].max(), scores - 1000)
+        self._weights = np.exp(scores) / np.exp(scores).sum()
 
-
-def classes(space: Space, models: Ids) -> tuple[Ints, Ints]:
-    """Each model's size and number of main effects."""
-    sizes, mains = np.zeros((2, len(models)), np.int64)
-    classify(space.heredity.rules.is_main, models, sizes, mains)
-    return sizes, mains
-
-
-def log_model_prior(counts: Floats, n_forced: int) -> Floats:
-    """Of one model of each class: uniform over sizes, then over main effects, then within."""
-    present = counts > 0
-    per_size = np.maximum(present.sum(axis=1, keepdims=True), 1)
-    # A class that an estimate has missed is taken for as small as any of its size.
-    smallest = np.where(present, counts, counts.max(axis=1, keepdims=True)).min(axis=1)
-    log_prior: Floats = -np.log(
-        np.maximum(np.where(present, counts, smallest[:, None]), 1) * per_size
-    )
-    # Nearly full models are few, so each would otherwise be likelier than its own parts, and a
-    # term that the data can neither support nor refute would be selected.
-    for size in range(n_forced + 2, len(counts)):
-        parts = np.where(present[size - 1], log_prior[size - 1], -np.inf)
-        parts = np.maximum(parts, np.append(-np.inf, parts[:-1]))
-        ceiling = np.where(parts > -np.inf, parts + np.log(_MOST_FOR_ONE_MORE), 0)
-        log_prior[size] = np.minimum(log_prior[size], ceiling)
-    if rest := float((counts * np.exp(log_prior))[n_forced + 1 :].sum()):
-        odds = _PRIOR_OF_NOTHING / (1 - _PRIOR_OF_NOTHING)
-        log_prior[n_forced] += np.log(
-            rest * max(odds, 1 / present[n_forced + 1 :].any(axis=1).sum())
+        terms = np.where(states < space.n_terms, states, np.int32(-1))
+        keys = space.keys(terms)
+        order = (
+            np.lexsort((-scores, keys))
+            if len(found) > 1 or (terms != states).any()
+            else np.argsort(keys)
         )
-    return log_prior
-
-
-class Scorer:
-    def __init__(self, space: Space, counts: Floats, pause: Callable[[], None]) -> None:
-        self.space, self.pause = space, pause
-        self.max_size = len(counts) - 1
-        self.counts_by_size = counts.sum(axis=1)
-        self.log_prior = log_model_prior(counts, len(space.heredity.forced))
-        self.cholesky = new_cholesky(space.problem)
-        self.prior = new_prior(space.n_runs, space.degrees_of_freedom)
-
-    def score(self, models: Ids) -> Scored:
-        rss, scores = np.empty((2, len(models)))
-        step = max(1, int(0.03 / self.space.fit_seconds(self.max_size)))
-        for start in range(0, len(models), step):
-            part = slice(start, start + step)
-            score_models(
-                self.space.problem, self.cholesky, self.prior, models[part], rss[part], scores[part]
-            )
-            self.pause()
-        scores += self.log_prior[classes(self.space, models)]
-        kept = np.isfinite(scores)
-        return (
-            Scored(models, rss, scores)
-            if kept.all()
-            else Scored(models[kept], rss[kept], scores[kept])
-        )
-
-
-class Beliefs:
-    def __init__(self, scorer: Scorer, scored: Scored, source: Source) -> None:
-        self.space, self.scored, self.source = scorer.space, scored, source
-        self.sizes, self.mains = classes(self.space, scored.models)
-        self.costs: Floats = scored.scores.max() - scored.scores
+        starts = np.append(True, keys[order[1:]] != keys[order[:-1]])
+        self._owners = np.empty(len(order), np.int64)
+        self._owners[order] = starts.cumsum() - 1
+        best = order[starts]
+        self.models: Ids = terms[best]
+        """Distinct, and without stray runs. A row of it is what the methods below take."""
+        self.rss: Floats = rss[best]
+        """Of each model's most probable state."""
+        self.exact: Flags = exact[best]
+        self.sizes, self.mains = classes(space, self.models)
+        self.probabilities: Floats = _sums(self._owners, self._weights)
+        sums = np.bincount(self._owners, np.exp(scores - scores[best][self._owners]))
+        self.costs: Floats = -scores[best] - np.log(sums)
         """Minus the log probability, up to a constant."""
-        self.exact = self._smallest_exact(scorer.counts_by_size)
-        if self.exact.any():
-            self.costs += np.where(self.exact, -self.costs[self.exact].min(), 1000)
-        weights = np.exp(-self.costs)
-        self.costs += 1  # Keeps ties for the lead away from 0, where rounding would show.
-        self.probabilities: Floats = weights / weights.sum()
-
-    def _smallest_exact(self, counts_by_size: Floats) -> Flags:
-        """Without noise there is nothing to weigh: the smallest exact models are the answer."""
-        exact = self.scored.rss <= self.space.problem.floor
-        if not exact.any():
-            return exact
-        # Among many nearly saturated models, some fit rounded data exactly by chance.
-        spare = self.space.degrees_of_freedom - self.space.model_widths(self.scored.models)
-        exact &= (spare > 2) | (counts_by_size[self.sizes] <= 1000)
-        smallest: Flags = exact & (self.sizes == self.sizes[exact].min(initial=len(counts_by_size)))
-        return smallest
+        self.costs += (
+            1 - self.costs.min()
+        )  # Keeps ties for the lead away from 0, where rounding shows.
 
     @cached_property
     def nothing_active(self) -> float:
         return float(self.probabilities[self.sizes == len(self.space.heredity.forced)].sum())
+
+    @cached_property
+    def inclusion(self) -> Floats:
+        weights = np.repeat(self.probabilities, self.models.shape[1])
+        return np.minimum(
+            np.bincount(self.models.ravel() + 1, weights, self.space.n_terms + 1)[1:], 1
+        )
 
     def ranked(self, costs: Floats, count: int, among: Ints | None = None) -> Ints:
         """The non-empty models of least cost. Rounding and column order decide no tie."""
@@ -132,17 +94,16 @@ class Beliefs:
         if len(rows) > count:
             leading = rounded <= np.partition(rounded, count)[count]
             rows, rounded = rows[leading], rounded[leading]
-        keys = self.space.keys(self.scored.models[rows])
-        return rows[np.lexsort((keys, -self.mains[rows], self.sizes[rows], rounded))[:count]]
+        # The rows are in the order of their keys.
+        return rows[np.lexsort((rows, -self.mains[rows], self.sizes[rows], rounded))[:count]]
 
     def terms(self, row: int) -> list[int]:
-        model: list[int] = self.scored.models[row, : self.sizes[row]].tolist()
+        model: list[int] = self.models[row, : self.sizes[row]].tolist()
         return model
 
     def alike(self, row: int) -> Flags:
         """The models of the same size and fit."""
-        rss = self.scored.rss
-        same: Flags = np.abs(rss - rss[row]) < 1e-9 * rss[row] + 1e-14
+        same: Flags = np.abs(self.rss - self.rss[row]) < 1e-9 * self.rss[row] + 1e-14
         same &= self.sizes == self.sizes[row]
         return same
 
@@ -151,16 +112,63 @@ class Beliefs:
         rival = float(self.probabilities[self.alike(best)].sum())
         return self.nothing_active >= max(rival, _PLAUSIBLE_NOTHING)
 
-    def summary(self) -> Posterior:
-        models = self.scored.models
-        weights = np.repeat(self.probabilities, models.shape[1])
-        inclusion = np.minimum(np.bincount(models.ravel() + 1, weights)[1:], 1)
+    def errors_of(self, rows: Flags) -> tuple[ErrorModel, dict[int, float]]:
+        """The error model that suits these models best, and its stray runs with their probability.
+
+        Runs with identical settings are a random effect only if that is more likely than not.
+        """
+        weights = self._weights * rows[self._owners]
+        masses = _sums(self._variant, weights, len(self._errors))
+        scales = self._by_scale(masses)
+        scale = max(scales, key=scales.__getitem__)
+        on_scale = np.array([errors.scale == scale for errors in self._errors])
+        masses, weights = masses * on_scale, weights * on_scale[self._variant]
+        errors = self._errors[int(np.argmax(masses + on_scale))]
+        for at, grouping in enumerate(errors.groupings):
+            shared = sum(m for m, each in zip(masses, self._errors, strict=True) if each.ratios[at])
+            if grouping.column is None and shared <= masses.sum() / 2:
+                errors = errors.without_repeats()
+                break
+        strays = np.flatnonzero(self._by_run(weights) > weights.sum() / 2)
+        chances = np.minimum(self._by_run(self._weights)[strays], 1)
+        errors = replace(errors, scale=scale).without_runs(strays)
+        return errors, dict(zip(strays.tolist(), chances.tolist(), strict=True))
+
+    def draw(self, count: int) -> Chances:
+        """Models that stand for the whole posterior, by systematic sampling."""
+        order = np.argsort(self.costs.astype(np.float32), kind="stable")
+        places = np.searchsorted(
+            self.probabilities[order].cumsum(), (np.arange(count) + 0.5) / count
+        )
+        rows, counts = np.unique_counts(order[places])
+        models = map(self.space.terms, self.models[rows].tolist())
+        return dict(zip(models, (counts / count).tolist(), strict=True))
+
+    def summary(self, searches_agree: bool) -> Posterior:
+        scales = self._by_scale(_sums(self._variant, self._weights, len(self._errors)))
         return Posterior(
             source=self.source,
-            models_scored=len(models),
+            models_scored=len(self.models),
             nothing_active=min(self.nothing_active, 1),
-            inclusion=by_name(self.space, inclusion, _LEAST_INCLUSION),
+            inclusion=by_name(self.space, self.inclusion, _LEAST_INCLUSION),
+            scales={scale: min(chance, 1) for scale, chance in scales.items()},
+            searches_agree=searches_agree,
         )
+
+    def _by_scale(self, masses: Floats) -> dict[Scale, float]:
+        scales: dict[Scale, float] = {}
+        for errors, mass in zip(self._errors, masses.tolist(), strict=True):
+            scales[errors.scale] = scales.get(errors.scale, 0) + mass
+        return scales
+
+    def _by_run(self, weights: Floats) -> Floats:
+        states, places = np.nonzero(self._states >= self.space.n_terms)
+        runs = self._states[states, places] - self.space.n_terms
+        return _sums(runs, weights[states], self.space.n_runs)
+
+
+def _sums(labels: Ints | Ids, weights: Floats, count: int = 0) -> Floats:
+    return np.bincount(labels, weights, count).astype(np.float64, copy=False)
 
 
 def by_name(

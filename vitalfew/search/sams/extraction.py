@@ -1,83 +1,84 @@
 """From the good set of SAMS to ranked small models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids, Ints
-from vitalfew.plan import Reporter
-from vitalfew.schema.search import SamsSpec
-from vitalfew.search.exhaustive.census import take_census
+from vitalfew.search.exhaustive.posterior import open_posterior, plain_posterior
+from vitalfew.search.inquiry import Inquiry, Reading
 from vitalfew.search.posterior.counting import ModelCounter
-from vitalfew.search.posterior.explore import explore
-from vitalfew.search.posterior.probabilities import Beliefs, Scorer
+from vitalfew.search.posterior.probabilities import Probabilities
+from vitalfew.search.posterior.scoring import Scorer
 from vitalfew.search.sams.entropy import Entropy
 from vitalfew.search.sams.frequent import most_frequent, occurrences
-from vitalfew.search.sams.good_set import good_set
-from vitalfew.search.space import Space
+from vitalfew.search.sams.good_set import GoodSet
 
 _FREQUENT_PER_SIZE = 5
 _FEW_MODELS = 5000
 """Up to this many models, scoring them all is as quick as searching among them."""
+_SEEDS = 180
+_ENTROPY_EFFORT = 0.5
 
 
 class Extraction:
-    """Each part is worked out when it is first asked for."""
-
     def __init__(
-        self,
-        space: Space,
-        spec: SamsSpec,
-        max_size: int,
-        chains: Sequence[Any],
-        reporter: Reporter,
+        self, inquiry: Inquiry, reading: Reading, good: GoodSet, check: Callable[[], None]
     ) -> None:
-        self.space, self.spec, self.max_size = space, spec, max_size
-        self.pause: Callable[[], None] = reporter.check
+        self.inquiry, self.reading, self.good, self.check = inquiry, reading, good, check
+        self.space, self.max_size = reading.space, reading.question.max_size
         self.notes: list[str] = []
-        self.good = good_set(space, chains, spec.n_good)
-        self._found = occurrences(self.good.models, space.n_terms)
-        self._counter = ModelCounter(space.heredity)
-        self._entropy = Entropy(self._found, self._counter, self.good.models.shape[1], self.pause)
+        self._found = occurrences(good.models, self.space.n_terms)
+        self._counter = ModelCounter(self.space.heredity, effort=0.05 if inquiry.open else 1)
+        self._entropy = Entropy(self._found, self._counter, good.models.shape[1], check)
+        self.posterior, self.searches_agree = self._weigh()
 
-    def ranking(self) -> tuple[Ints, bool]:
-        """The best rows of `beliefs` by the criterion, and whether nothing seems active."""
-        beliefs = self.beliefs
-        if self.spec.criterion == "entropy":
-            keys = self.space.keys(beliefs.scored.models)
+    def ranking(self, count: int) -> tuple[Ints, bool]:
+        """The best rows of `posterior` by the criterion, and whether nothing seems active."""
+        posterior = self.posterior
+        if not self.inquiry.open:
+            keys = self.space.keys(posterior.models)
             rows = np.flatnonzero(np.isin(keys, self.space.keys(self.frequent)))
             costs = np.zeros(len(keys))
             costs[rows] = -self.entropies(rows)[1]
             if costs.any():
-                return beliefs.ranked(costs, self.spec.n_best, rows), False
+                return posterior.ranked(costs, count, rows), False
             self.notes.append("No model is more frequent than chance, so the posterior ranks them.")
-        rows = beliefs.ranked(beliefs.costs, self.spec.n_best)
-        return rows, beliefs.favours_nothing(rows[0])
+        rows = posterior.ranked(posterior.costs, count)
+        return rows, posterior.favours_nothing(rows[0])
 
     def entropies(self, rows: Ints) -> tuple[Floats, Floats]:
-        return self._entropy.of(self.beliefs.scored.models[rows])
+        return self._entropy.of(self.posterior.models[rows])
 
     @cached_property
     def frequent(self) -> Ids:
         rules = self.space.heredity.rules
         models, complete = most_frequent(
-            self._found, rules, self.max_size, _FREQUENT_PER_SIZE, self.pause
+            self._found, rules, self.max_size, _FREQUENT_PER_SIZE, self.check
         )
         if not complete:
             self.notes.append("The search for frequent models was cut short: lower 'max_size'.")
         return models
 
-    @cached_property
-    def beliefs(self) -> Beliefs:
-        counts = self._counter.by_class(self.max_size)
-        if counts.sum() <= _FEW_MODELS:
-            return take_census(self.space, self.max_size, "bic", lambda _: self.pause())[0]
-        scorer = Scorer(self.space, counts, self.pause)
-        budget = int(np.clip(self.spec.n_models // 4, 2500, 25_000))
-        scored = explore(scorer, self.good.models, budget)
-        if self.spec.criterion == "entropy":
-            known = np.isin(self.space.keys(self.frequent), self.space.keys(scored.models))
-            scored = scored.joined(scorer.score(self.frequent[~known]))
-        return Beliefs(scorer, scored, "search")
+    def _weigh(self) -> tuple[Probabilities, bool]:
+        inquiry, reading, check = self.inquiry, self.reading, self.check
+        small = self.max_size * self.space.n_terms <= _FEW_MODELS / 10
+        if small and self._counter.by_class(self.max_size).sum() <= _FEW_MODELS:
+            if inquiry.open:
+                return open_posterior(inquiry, self.max_size, lambda _: check(), check)[0], True
+            return plain_posterior(reading, "bic", lambda _: check())[0], True
+        if inquiry.open:
+            found, agree = inquiry.confirmed(_seeds(self.good.models), check)
+            return Probabilities(self.space, found), agree
+        found = reading.explorer(check, effort=_ENTROPY_EFFORT).explore(
+            _seeds(self.good.models)[::3]
+        )
+        scorer = Scorer(reading.question, reading.regression, found[0].errors.scale, check)
+        return Probabilities(self.space, [*found, scorer.score(self.frequent)]), True
+
+
+def _seeds(good: Ids) -> Ids:
+    """Models from all over the good set, and most densely from its top."""
+    places = np.linspace(0, 1, _SEEDS) ** 2 * max(len(good) - _SEEDS, 0) + np.arange(_SEEDS)
+    return good[places[: len(good)].astype(np.int64)]

@@ -57,7 +57,7 @@ def count_holders(found: Occurrences, models: Ids) -> Ints:
 
 
 def most_frequent(
-    found: Occurrences, rules: Rules, max_size: int, per_size: int, pause: Callable[[], None]
+    found: Occurrences, rules: Rules, max_size: int, per_size: int, check: Callable[[], None]
 ) -> tuple[Ids, bool]:
     """The most frequent hereditary models of each size, and whether the search was completed."""
     width = min(len(found.terms), _MOST_TERMS)
@@ -78,7 +78,7 @@ def most_frequent(
     for _ in range(_MOST_STEPS):
         if (depth := _branch(found, rules, branches, depth, _STEP_WORDS)) < 0:
             break
-        pause()
+        check()
     # Sorting as unsigned numbers leaves the padding at the end.
     models = np.sort(branches.best[branches.best_counts > 0].view(np.uint32), axis=1)
     return models.view(np.int32), depth < 0

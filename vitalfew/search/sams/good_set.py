@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
+from vitalfew.model.error_model import ErrorModel
 from vitalfew.schema.search import GoodModels, Raster, TermPair
 from vitalfew.search.posterior.probabilities import by_name
+from vitalfew.search.regression import Regression, effects_and_rss, terms_in
 from vitalfew.search.sams.clusters import cluster_models
 from vitalfew.search.sams.frequent import count_pairs
 from vitalfew.search.space import Space
@@ -75,14 +77,16 @@ def _natural_count(rss: Floats) -> int:
     return len(rss) // 2 + int((np.linspace(upper[0], upper[-1], len(upper)) - upper).argmax()) + 1
 
 
-def describe(space: Space, good: GoodSet, n_clusters: int, seed: int) -> GoodModels:
+def describe(space: Space, good: GoodSet, errors: ErrorModel, n_clusters: int) -> GoodModels:
+    """`errors` are those of the walk."""
     count = len(good.models)
     frequencies = np.bincount(good.models.ravel()) / count
     return GoodModels(
         count=count,
+        scale=errors.scale,
         term_frequencies=by_name(space, frequencies, 1 / count, _LISTED_TERMS),
         pair_frequencies=_pairs(space, good.models, frequencies),
-        raster=_raster(space, good, n_clusters, seed),
+        raster=_raster(space, good, errors, n_clusters),
     )
 
 
@@ -104,20 +108,21 @@ def _pairs(space: Space, models: Ids, frequencies: Floats) -> list[TermPair]:
     ]
 
 
-def _raster(space: Space, good: GoodSet, n_clusters: int, seed: int) -> Raster:
+def _raster(space: Space, good: GoodSet, errors: ErrorModel, n_clusters: int) -> Raster:
     count = len(good.models)
     rows = np.linspace(0, count - 1, min(count, _RASTER_ROWS)).round().astype(np.int64)
     models = good.models[rows]
-    coefficients = space.coefficients(models)
+    regression = Regression(space, errors, terms_in(models), form="unforced")
+    coefficients = effects_and_rss(regression.problem(), models)[0]
     used = np.bincount(models.ravel()) > 0
     terms = (np.cumsum(used, dtype=np.int32) - 1).take(models)
     # Five digits are more than a colour shows, and halve the size of the result.
     scale = 10.0 ** (4 - np.floor(np.log10(np.abs(coefficients).max() or 1)))
-    return Raster(
+    return Raster.model_construct(
         term_names=space.names(np.flatnonzero(used).tolist()),
         rank=(rows + 1).tolist(),
         terms=terms.tolist(),
         coefficients=((coefficients * scale).round() / scale).tolist(),
         rss=good.rss[rows].tolist(),
-        cluster=cluster_models(terms, coefficients * scale, n_clusters, seed).tolist(),
+        cluster=cluster_models(terms, coefficients * scale, n_clusters).tolist(),
     )

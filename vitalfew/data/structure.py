@@ -1,0 +1,117 @@
+"""What a table shows, undeclared, of its blocks, whole plots, repeats, labels and mixtures."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from vitalfew.arrays import Floats
+from vitalfew.data.sample import Sample
+
+_BLOCK = re.compile(
+    r"(blocks?|blk|blocs?|bloques?|blocking|reps?|replicates?|replications?|(whole|main)?plots?|wp)"
+    r"(id|no|nr|num|number|#)?"
+)
+_SEPARATORS = str.maketrans("", "", " _.-")
+_FEWEST_LABELS = 4
+"""With fewer levels, a line and a square fit any labels, and a plot's error cannot be estimated."""
+_MOST_FACTORS = 60
+_MOST_GROUPINGS = 3
+_ROUNDING = 0.02
+"""By this share a mixture's sum may vary, as where a third is written 0.33."""
+
+
+def with_groupings(sample: Sample, spoken_for: Collection[str]) -> Sample:
+    """Makes random effects of the columns named as blocks, and of labels nested in a factor."""
+    for name in list(sample.names):
+        if name in spoken_for or len(sample.names) == 1:
+            continue
+        if len(sample.random_effects) < _MOST_GROUPINGS and (reason := _why_grouping(sample, name)):
+            labels = sample.x[sample.names.index(name)]
+            rest = sample.keep_variables(np.array(sample.names) != name, reason)
+            sample = replace(
+                rest,
+                random_effects=sample.random_effects | {name: labels},
+                other_roles=sample.other_roles | {name: "random_effect"},
+                notes=[
+                    *sample.notes,
+                    f"{name!r} is taken as a random effect ({reason}). To use it as a factor, list "
+                    "it in `predictors`.",
+                ],
+            )
+    return sample
+
+
+def _why_grouping(sample: Sample, name: str) -> str | None:
+    named = _BLOCK.fullmatch(name.casefold().translate(_SEPARATORS))
+    if not named and len(sample.names) > _MOST_FACTORS:
+        return None
+    column = sample.x[sample.names.index(name)]
+    if not named and name not in sample.levels and not _counts_up(column):
+        return None
+    _, firsts, labels, _ = np.unique_all(column)
+    if (column != column.round()).any() or len(firsts) == len(column):
+        return None
+    if named:
+        return "named as a block"
+    if len(firsts) >= _FEWEST_LABELS:
+        for other in np.flatnonzero((sample.x == sample.x[:, firsts[labels]]).all(axis=1)):
+            if len(np.unique(sample.x[other, firsts])) < len(firsts):
+                return f"nested in {sample.names[other]!r}"
+    return None
+
+
+def numbered_columns(sample: Sample) -> list[int]:
+    """The predictors that count 1, 2, 3 and on, and so may be labels as well as quantities."""
+    if len(sample.names) > _MOST_FACTORS:
+        return []
+    return [
+        at
+        for at, name in enumerate(sample.names)
+        if name not in sample.levels and name not in sample.mixture and _counts_up(sample.x[at])
+        if sample.x[at].min() in (0, 1)
+    ]
+
+
+def _counts_up(column: Floats) -> bool:
+    """Whether it holds consecutive whole numbers, most of them more than once."""
+    count = np.ptp(column) + 1
+    if not _FEWEST_LABELS <= count <= len(column) / 2 or (column != column.round()).any():
+        return False
+    return bool(len(np.unique(column)) == count)
+
+
+def without_copies(sample: Sample) -> Sample:
+    """Where all repeats agree exactly, as in a simulation, they say nothing of the error."""
+    _, firsts, labels, _ = np.unique_all(sample.settings)
+    n_copies = len(labels) - len(firsts)
+    if n_copies < 3 or len(firsts) < 8 or (sample.y != sample.y[firsts[labels]]).any():
+        return sample
+    if sample.random_effects:
+        return sample
+    return sample.keep_rows(firsts[labels] == np.arange(len(labels)), "a copy of an earlier row")
+
+
+def with_mixture(sample: Sample) -> Sample:
+    """Marks three or more number columns that are shares of a constant sum."""
+    if len(sample.names) > _MOST_FACTORS:
+        return sample
+    numbers = np.array([name not in sample.levels for name in sample.names])
+    shares = np.flatnonzero(numbers & (sample.x.min(axis=1) >= 0))
+    if not 3 <= len(shares) < len(sample.y):
+        return sample
+    x = sample.x[shares]
+    peaks = x.max(axis=1)
+    # The columns that add up to a constant get equal weights in a fit of one, and the others none.
+    weights = np.linalg.lstsq((x / peaks[:, None]).T, np.ones(x.shape[1]))[0]
+    inside = weights > _ROUNDING
+    parts, sums = x[inside], x[inside].sum(axis=0)
+    if len(parts) < 3 or np.ptp(sums) > _ROUNDING * min(
+        sums.mean(), np.ptp(parts, axis=1).max() * 2
+    ):
+        return sample
+    one_hot = ((parts == 0) | (parts == peaks[inside, None])).all()
+    if one_hot or np.ptp(sums) > np.ptp(parts, axis=1).min() / 4:
+        return sample
+    return replace(sample, mixture=tuple(sample.names[at] for at in shares[inside]))
