@@ -17,6 +17,7 @@ from tests.calls import experiment, job, refusal, request, run, upload
 from vitalfew.tables.load import load_table
 from vitalfew_service import serve
 from vitalfew_workers.errors import StartupError
+from vitalfew_workers.processes.private_redis import PrivateRedis
 from vitalfew_workers.processes.valkey import fetched_valkey
 from vitalfew_workers.settings import Settings
 from vitalfew_workers.store import keys, requirements
@@ -107,11 +108,17 @@ def test_deleted_data_leaves_the_disk_and_a_power_cut_does_not_stop_the_start(tm
         eventually(lambda: not connect(service.redis_url).exists(keys.DELETIONS))
         service.kill()
         [journal] = service.data_dir.glob("appendonlydir/*.incr.aof")
-        journal.write_bytes(damaged := journal.read_bytes() + b"*3\r\n$3\r\nSE" + bytes(200_000))
+        # Gaps as a full disk leaves them, each before a value that looks like one, and a zero tail.
+        lookalike = b"\r\n\0*1\r\n$"
+        write = b"*3\r\n$6\r\nAPPEND\r\n$1\r\nk\r\n$8\r\n%b\r\n" % lookalike
+        gaps = b"".join(bytes(size) + write for size in (1, 2, 514, 515, 5000))
+        damaged = journal.read_bytes() + gaps + b"*3\r\n$3\r\nSE" + bytes(200_000)
+        journal.write_bytes(damaged)
         service.env |= {"VITALFEW_ERASE_SECONDS": "600", "VITALFEW_WORKERS": "0"}
         service.ready_path = "/healthz"
         service.start()
         assert [copy.read_bytes() for copy in service.data_dir.glob("damaged-*")] == [damaged]
+        assert connect(service.redis_url).get("k") == lookalike * 5
         assert http.delete(f"/v1/datasets/{kept}").status_code == 204
         assert on_disk(b"kept-7")
     assert not on_disk(b"kept-7")
@@ -227,3 +234,12 @@ def test_a_cache_folder_that_cannot_be_written_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("VITALFEW_CACHE_DIR", str(tmp_path / "file" / "cache"))
     with pytest.raises(StartupError, match="VITALFEW_CACHE_DIR"):
         fetched_valkey()
+
+
+def test_a_redis_on_the_path_that_is_too_old_is_passed_over(tmp_path, monkeypatch):
+    old = tmp_path / "redis-server"
+    old.write_text("#!/bin/sh\necho Redis server v=6.0.16\n")
+    old.chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with PrivateRedis(tmp_path / "data") as private:
+        assert (private.folder / "server").read_text() == "valkey-server"

@@ -1,9 +1,10 @@
 """A private, durable Redis for `vitalfew serve`, reachable only through a socket file."""
 
 import fcntl
-import logging
 import os
+import re
 import shutil
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,12 +14,13 @@ from typing import Self
 from urllib.parse import quote
 
 from vitalfew_workers.errors import StartupError
-from vitalfew_workers.logs import Outage, log
+from vitalfew_workers.logs import Outage
 from vitalfew_workers.processes.disk import fit_to_disk, keep_reserve
+from vitalfew_workers.processes.journal import cut_zero_tail, fill_gaps
 from vitalfew_workers.processes.valkey import fetched_valkey
 from vitalfew_workers.store.connection import connect
+from vitalfew_workers.store.requirements import OLDEST_VERSION
 
-_BLOCK_BYTES = 1 << 16
 _LOCK_WAIT_SECONDS = 5
 _LONGEST_SOCKET_PATH = 100
 
@@ -37,7 +39,7 @@ class PrivateRedis:
             keep_reserve(self.folder)
             self._program = self._choose_program()
             for journal in self._journals():
-                _cut_zeros(journal)
+                cut_zero_tail(journal)
         except OSError as error:
             raise StartupError(
                 f"Cannot write to {self.folder}: {error.strerror}. Mend that, or choose another "
@@ -58,6 +60,8 @@ class PrivateRedis:
         """Replaces this process by the server, which holds the folder's lock while it lives."""
         os.set_inheritable(self._lock.fileno(), True)
         os.umask(0o077)
+        for journal in self._journals():
+            fill_gaps(journal)
         options = {
             "port": 0,
             "unixsocket": self._socket,
@@ -102,10 +106,15 @@ class PrivateRedis:
     def _choose_program(self) -> str:
         """A folder keeps to the kind of server that made it: neither loads the other's files."""
         marker = self.folder / "server"
-        if not marker.exists():
-            only_redis = shutil.which("redis-server") and not shutil.which("valkey-server")
-            marker.write_text("redis-server" if only_redis else "valkey-server")
-        kind = marker.read_text().strip()
+        written_by = marker.read_text().strip() if marker.exists() else ""
+        redis = shutil.which("redis-server")
+        kind = written_by or ("redis-server" if redis and not shutil.which("valkey-server") else "")
+        if not kind or (
+            kind == "redis-server" and redis and _major_version(redis) < OLDEST_VERSION
+        ):
+            kind = "valkey-server"  # It does load the files of a Redis that old.
+        if kind != written_by:
+            marker.write_text(kind)
         if program := shutil.which(kind):
             return program
         if kind == "valkey-server":
@@ -115,17 +124,6 @@ class PrivateRedis:
         )
 
 
-def _cut_zeros(journal: Path) -> None:
-    """A power cut can leave a file longer than what reached the disk. No command ends in zeros."""
-    with journal.open("rb") as file:
-        end = size = file.seek(0, os.SEEK_END)
-        while end:
-            start = file.seek(max(end - _BLOCK_BYTES, 0))
-            end = start + len(file.read(end - start).rstrip(b"\0"))
-            if end > start:
-                break
-    if end < size:
-        copy = journal.parents[1] / f"damaged-{time.strftime('%Y%m%d%H%M%S')}-{journal.name}"
-        shutil.copy(journal, copy)
-        os.truncate(journal, end)
-        log("cut zeros from the end of Redis's file", logging.WARNING, copy=str(copy))
+def _major_version(program: str) -> int:
+    told = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    return int(found[1]) if (found := re.search(r"v=(\d+)", told)) else 0

@@ -35,7 +35,6 @@ class _Child:
     process: BaseProcess
     activity: object = None
     still_seconds: float = 0
-    """Counted in ticks, so that it stands while the whole machine sleeps."""
 
 
 class Supervisor:
@@ -84,12 +83,15 @@ class Supervisor:
 
     def run(self, chores: Sequence[Callable[[], None]]) -> None:
         """Replaces dead and frozen children, and does the chores each tick, until told to stop."""
-        next_tick = 0.0
+        next_tick = last_tick = time.monotonic()
         while not self.stopping:
-            tick = time.monotonic() >= next_tick
+            tick = (now := time.monotonic()) >= next_tick
             for name, child in self._children.items():
                 if tick:
-                    self._kill_if_frozen(name, child)
+                    # No one look condemns a child: this process may have been held up with it.
+                    self._kill_if_frozen(
+                        name, child, min(now - last_tick, self._frozen_seconds / 2)
+                    )
                 code = child.process.exitcode
                 if code is not None and (tick or code <= 0):  # A crash may repeat, so it waits.
                     if code not in _PLANNED_ENDS:
@@ -101,19 +103,17 @@ class Supervisor:
             if tick:
                 for chore in chores:
                     chore()
-                next_tick = time.monotonic() + TICK_SECONDS
+                last_tick, next_tick = now, time.monotonic() + TICK_SECONDS
             time.sleep(_POLL_SECONDS)
 
-    def _kill_if_frozen(self, name: str, child: _Child) -> None:
+    def _kill_if_frozen(self, name: str, child: _Child, seconds: float) -> None:
         """A frozen process neither computes nor wakes, whatever it is that holds it."""
         with suppress(psutil.Error):
             process = psutil.Process(child.process.pid)
             activity = process.num_ctx_switches(), process.cpu_times()
             still = activity == child.activity and any(activity[0])  # Sandboxes count no wakes.
-            child.activity, child.still_seconds = (
-                activity,
-                still * (child.still_seconds + TICK_SECONDS),
-            )
+            child.activity = activity
+            child.still_seconds = child.still_seconds + seconds if still else 0
             if child.still_seconds >= self._frozen_seconds:
                 log(f"{name} is frozen", logging.WARNING, child=process.pid)
                 process.kill()

@@ -6,7 +6,7 @@ from vitalfew_workers.errors import StartupError
 from vitalfew_workers.store import keys
 from vitalfew_workers.store.connection import SOCKET_TIMEOUT, Redis, is_passing
 
-_OLDEST_VERSION = 7
+OLDEST_VERSION = 7
 
 
 def check_server(store: Redis) -> None:
@@ -30,8 +30,8 @@ def check_server(store: Redis) -> None:
 
 def _check_facts(facts: dict[str, object]) -> None:
     version, policy = str(facts["redis_version"]), facts.get("maxmemory_policy", "noeviction")
-    if int(version.split(".")[0]) < _OLDEST_VERSION:
-        raise StartupError(f"This Redis is version {version}. Use {_OLDEST_VERSION} or newer.")
+    if int(version.split(".")[0]) < OLDEST_VERSION:
+        raise StartupError(f"This Redis is version {version}. Use {OLDEST_VERSION} or newer.")
     if facts.get("cluster_enabled"):
         raise StartupError("This Redis is a cluster. Use a single server.")
     if facts.get("role") == "slave":
