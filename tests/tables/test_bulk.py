@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vitalfew import InputError
-from vitalfew.tables import delimited
+from vitalfew.tables import bulk, delimited
 from vitalfew.tables.load import columns_json, read_table
 
 ODD = ["", " ", "NA", " 2 ", '"3"', '"a,b"', '""', '"a""1"', "1.2.3", "-.5", "007", "1-1", "--1"]
@@ -43,3 +43,11 @@ def test_blocks_and_rows_agree(rows, delimiter, newline):
     lines = [["a", "b", "c"], *[["1", "2", "3"]] * 3, *rows]
     content = newline.join(map(delimiter.join, lines)).encode()
     assert outcome(content, 1) == outcome(content, 10**9)
+
+
+def test_empty_lines_in_a_wide_table_take_no_memory():
+    names, run = (",".join(f"{start}{at}" for at in range(500)) for start in ("x", ""))
+    content = f"{names}\n{run}\n".encode() + b"\n" * 200_000 + run.encode()
+    with patch.object(bulk.csv, "read_csv") as parse:
+        assert read_table(content).n_rows == 2
+    parse.assert_not_called()

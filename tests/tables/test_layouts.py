@@ -162,6 +162,7 @@ def test_the_last_row_can_be_given():
     assert columns(CLEAN + "Effect,6.2,4.1,0.1\n", last_row=9) == COLUMNS
     with pytest.raises(InputError, match="`last_row`"):
         read("Title\n" + CLEAN, header_row=2, last_row=1)
+    assert columns(CLEAN + "# done\n", last_row=9) == COLUMNS
 
 
 SPACED = pd.DataFrame(

@@ -78,25 +78,18 @@ def _columns(headings: Sequence[str], data: Sequence[str]) -> list[Span]:
     spans: list[Span] = []
 
     def is_whole(start: int, stop: int) -> bool:
-        numbers_rows = start == 0 and all(line[:stop].strip().isdigit() for line in data)
-        return numbers_rows or ("1" in named[start:stop] and "1" in used[start:stop])
+        is_index = start == 0 and all(line[:stop].strip().isdigit() for line in data)
+        return is_index or ("1" in named[start:stop] and "1" in used[start:stop])
 
-    def starts_next_name(start: int) -> bool:
+    def starts_column(start: int, stop: int) -> bool:
         """Names that are flush right may be set apart by one space only."""
-        is_flush = used[start - 2 : start - 1] == "1"
-        return is_flush and "1" in used[start : (named + "00").index("00", start)]
+        name_end = (named.ljust(stop, "0") + "00").index("00", start)
+        follows_values = used[start - 2 : start - 1] == "1"
+        return is_whole(start, stop) or (follows_values and is_whole(start, name_end))
 
     for part in re.finditer("1+", _ink([*headings, *data])):
         adjoins = spans and spans[-1][1] + 1 == part.start()
-        is_new = (
-            adjoins
-            and is_whole(*spans[-1])
-            and (
-                is_whole(*part.span())
-                or ("1" in named[slice(*part.span())] and starts_next_name(part.start()))
-            )
-        )
-        if adjoins and not is_new:
+        if adjoins and not (is_whole(*spans[-1]) and starts_column(*part.span())):
             spans[-1] = (spans[-1][0], part.end())
         else:
             spans.append(part.span())

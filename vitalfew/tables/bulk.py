@@ -16,6 +16,9 @@ from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.tables.grid import Grid
 from vitalfew.tables.spelling import MISSING, PLAIN_NUMBER
 
+_MOST_CELLS_PER_BYTE = 4
+_SAMPLED_BYTES = 1 << 16
+
 
 @dataclass
 class Block:
@@ -49,6 +52,8 @@ class BulkReader:
         """Changes nothing, so that threads can share the work."""
         if self.delimiter == " ":
             lines = memoryview(_single_spaced(bytes(lines)))
+        if _line_breaks_per_byte(lines) * self.n_cells > _MOST_CELLS_PER_BYTE:
+            return None  # pyarrow would give each empty line a full row
         block = self._parse(lines, self.text_columns) or self._parse(lines, [*range(self.n_cells)])
         if block is None or any(map(_needs_csv_module, block.texts)):
             return None
@@ -127,6 +132,11 @@ class BulkReader:
 def release_memory() -> None:
     """pyarrow would keep what it has freed, which is more than the table takes."""
     pa.default_memory_pool().release_unused()
+
+
+def _line_breaks_per_byte(lines: memoryview) -> float:
+    sample = np.frombuffer(lines, np.uint8)[:: len(lines) // _SAMPLED_BYTES | 1]
+    return np.count_nonzero((sample == ord("\n")) | (sample == ord("\r"))) / max(1, len(sample))
 
 
 def _matrix(batch: Any) -> Floats | None:

@@ -204,7 +204,9 @@ class _Text:
         """How the first lines start, with what is quoted reduced to a letter."""
         lines: list[str] = []
         position = self.position
-        while len(lines) < HEAD_ROWS and (match := _LINE_START.search(self.content, position)):
+        while len(lines) < HEAD_ROWS and (
+            match := _LINE_START.search(self.content, position, self.end)
+        ):
             if len(lines) >= 8 and position - self.position > _HEAD_BYTES:
                 break
             if not COMMENT.match(line := match[0].decode(errors="replace")) or len(lines) < 8:

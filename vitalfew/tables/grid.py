@@ -181,7 +181,7 @@ class Grid:
         if (at := self.layout.header) is None:
             return [f"x{at + 1}" for at in range(widest or _width(rows[-1]))]
         first, *names = map(tidy, rows[at])
-        if first in ("#", "%", "//") and len(names) == widest:
+        if first in ("#", "%", "//") and len(names) == widest > 0:
             return names
         # Programs write their header as a comment. Alone, '% solids' or '# of coats' is a name.
         mark = COMMENT.match(first)

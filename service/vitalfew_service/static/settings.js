@@ -12,7 +12,7 @@ const SPECS = Object.fromEntries(
 const { rule, blocks, ...EXCEPTIONS } = resolved(SPECS.sams.heredity.oneOf.find((kind) => kind.$ref)).properties;
 const SHARED = ["scale", "seed"];
 // Offered before a method is chosen. They are settings of sams, so they choose it.
-const FIRST = ["forced", "follow_up"];
+const FIRST = ["forced", "follow_up", "terms", "heredity", "max_size"];
 
 const terms = (text) => readTerms(text, columnNames());
 const parts = (text) => readList(text, columnNames(), ";");
@@ -70,7 +70,7 @@ function explain() {
   const [used, method] = [texts($("settings")), methodName()];
   const unused = Object.keys(typed).filter((name) => typed[name] && !(name in used));
   const remarks = [
-    method !== $("method").value && "Blocks, forced terms and follow-up runs choose SAMS.",
+    method !== $("method").value && "Blocks, and settings about terms or follow-up runs, choose SAMS.",
     method && !SPECS[method].heredity && marked("block").length && "This method tests blocks as it does other categories.",
     unused.length && `Kept, but not used by this method: ${listed(unused, 12)}.`,
   ];
