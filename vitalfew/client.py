@@ -14,7 +14,6 @@ import orjson
 from pydantic import TypeAdapter
 
 from vitalfew.errors import InputError, JobFailed
-from vitalfew.model.new_runs import load_runs
 from vitalfew.schema.analysis import Analysis, AnyResult, parse, parse_result
 from vitalfew.schema.base import MethodSpec
 from vitalfew.schema.events import Event
@@ -30,6 +29,7 @@ from vitalfew.schema.jobs import (
 from vitalfew.schema.model import Prediction
 from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.load import Data, columns_json, file_bytes, load_table
+from vitalfew.tables.runs import load_runs
 from vitalfew.tables.spelling import looks_numeric
 from vitalfew.tables.stacking import as_sources
 from vitalfew.tables.table import Table
@@ -182,6 +182,11 @@ class Client:
 
     def report(self, job_id: JobId) -> str:
         return self._transport.send("GET", _job_path(job_id, "/report")).text
+
+    def follow_up(self, job_id: JobId, response: str | None = None) -> str:
+        """The runs that the job proposed, as CSV with an empty response column."""
+        path, query = _job_path(job_id, "/follow-up"), {"response": response} if response else {}
+        return self._transport.send("GET", path, params=query).text
 
     def cancel(self, job_id: JobId) -> Job:
         return Job.model_validate_json(

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -6,6 +7,8 @@ import pandas as pd
 import pytest
 
 import vitalfew
+from benchmarks.designs import with_response
+from benchmarks.laws import fraction
 from benchmarks.running import free_port
 from tests.calls import experiment, long_request
 from vitalfew import InputError, JobFailed, ServiceError
@@ -118,3 +121,20 @@ def test_bad_arguments_are_refused_before_anything_is_sent(change, message):
 def test_a_key_that_no_header_can_hold_is_refused():
     with pytest.raises(InputError, match="api_key"):
         Client(api_key="clé")
+
+
+def test_the_loop_on_a_fraction_ends_with_the_true_alias(client, tmp_path):
+    random, method = np.random.default_rng(0), {"name": "sams", "follow_up": 4}
+    effects = {"A": 3, "B": 3, "C": 3, "E": 3}
+    first = client.upload(with_response(fraction(), effects | {"A:B": 3}, 0.5, random))
+    job = client.wait(client.submit(first, "y", method))
+    assert job.result.groups == [["A:B", "C:E"]]
+    # In the first runs the two are the same, so the one that was not picked may be the truth.
+    truth = effects | dict.fromkeys({"A:B", "C:E"} - set(job.result.selected), 3)
+
+    runs = pd.read_csv(io.StringIO(client.follow_up(job)))
+    assert runs["y"].isna().all()
+    runs["y"] = with_response(dict(runs), truth, 0.5, random)["y"]
+    runs.to_csv(tmp_path / "more.csv", index=False)
+    result = client.analyze([first, client.upload(tmp_path / "more.csv")], "y", "sams")
+    assert (result.selected, result.groups, result.rows.used) == (list(truth), [], 20)

@@ -1,5 +1,6 @@
 """The response and predictors that an analysis works on, with an account of all the rest."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -47,6 +48,8 @@ class Sample:
     """Of the columns that hold weights, random effects and other responses."""
     predictors_listed: bool = False
     """Whether the caller chose the predictors, so that none may be given another role."""
+    text_columns: Collection[str] = ()
+    """Those of the table whose cells are words. Other labels were numbers."""
     mixture: tuple[str, ...] = ()
     """The predictors that a method treats as the components of a mixture."""
     remarks: dict[str, str] = field(default_factory=dict)
@@ -175,6 +178,7 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
             weights=None if assigned.weights is None else table.values[assigned.weights],
             random_effects={table.names[at]: table.values[at] for at in assigned.random_effects},
             other_roles=_other_roles(table, assigned),
+            text_columns=frozenset(table.levels),
             predictors_listed=roles.predictors is not None,
         )
         for response in assigned.responses

@@ -94,24 +94,28 @@ def without_copies(sample: Sample) -> Sample:
 
 
 def with_mixture(sample: Sample) -> Sample:
-    """Marks three or more number columns that are shares of a constant sum."""
-    if len(sample.names) > _MOST_FACTORS:
+    """Marks the shares of a constant sum, unless each run is all of one, as in a one-hot set."""
+    parts = constant_sum(sample)
+    if ((sample.x[parts] > 0).sum(axis=0) <= 1).all():
         return sample
+    return replace(sample, mixture=tuple(sample.names[at] for at in parts))
+
+
+def constant_sum(sample: Sample) -> list[int]:
+    """Three or more number columns, never below 0, that add up to the same in every run."""
+    if len(sample.names) > _MOST_FACTORS:
+        return []
     numbers = np.array([name not in sample.levels for name in sample.names])
     shares = np.flatnonzero(numbers & (sample.x.min(axis=1) >= 0))
     if not 3 <= len(shares) < len(sample.y):
-        return sample
+        return []
     x = sample.x[shares]
-    peaks = x.max(axis=1)
-    # The columns that add up to a constant get equal weights in a fit of one, and the others none.
-    weights = np.linalg.lstsq((x / peaks[:, None]).T, np.ones(x.shape[1]))[0]
-    inside = weights > _ROUNDING
-    parts, sums = x[inside], x[inside].sum(axis=0)
-    if len(parts) < 3 or np.ptp(sums) > _ROUNDING * min(
-        sums.mean(), np.ptp(parts, axis=1).max() * 2
-    ):
-        return sample
-    one_hot = ((parts == 0) | (parts == peaks[inside, None])).all()
-    if one_hot or np.ptp(sums) > np.ptp(parts, axis=1).min() / 4:
-        return sample
-    return replace(sample, mixture=tuple(sample.names[at] for at in shares[inside]))
+    # In a fit of a constant, the columns that add up to one share the weight. The others get none.
+    weights = np.linalg.lstsq((x / x.max(axis=1, keepdims=True)).T, np.ones(x.shape[1]))[0]
+    inside = weights > _ROUNDING / 4
+    if inside.sum() < 3:
+        return []
+    sums, ranges = x[inside].sum(axis=0), np.ptp(x[inside], axis=1)
+    slack = min(_ROUNDING * sums.mean(), 2 * _ROUNDING * ranges.max(), ranges.min() / 4)
+    parts: list[int] = shares[inside].tolist()
+    return parts if np.ptp(sums) <= slack * (1 + 1e-9) else []

@@ -7,13 +7,14 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.model.new_runs import NewRuns, load_runs
+from vitalfew.model.new_runs import NewRuns
 from vitalfew.model.prediction import prediction
 from vitalfew.model.scales import own_units
 from vitalfew.schema.analysis import parse
 from vitalfew.schema.metamodel import BasisFactor, Metamodel
 from vitalfew.schema.model import Prediction, ValidatedModel
 from vitalfew.tables.load import Data
+from vitalfew.tables.runs import load_runs
 from vitalfew.tables.table import Table
 
 

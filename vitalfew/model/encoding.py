@@ -19,8 +19,8 @@ _CELLS_AT_ONCE = 100_000
 class Factors:
     """Coded factors on some rows. A term knows a factor by its index."""
 
-    def __init__(self, factors: Sequence[Factor], n_rows: int) -> None:
-        self._factors, self.n_rows = dict(enumerate(factors)), n_rows
+    def __init__(self, factors: dict[int, Factor], n_rows: int) -> None:
+        self._factors, self.n_rows = factors, n_rows
 
     def factor(self, variable: int) -> Factor:
         return self._factors[variable]
@@ -72,7 +72,7 @@ class Encoding(Factors):
     """Learns the code of each of a sample's variables when it is first asked for."""
 
     def __init__(self, sample: Sample) -> None:
-        super().__init__([], len(sample.y))
+        super().__init__({}, len(sample.y))
         self.sample = sample
 
     def factor(self, variable: int) -> Factor:

@@ -1,6 +1,6 @@
 """Rows that a stored model is asked about, coded as its own data were."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -9,18 +9,8 @@ from vitalfew.errors import InputError, listed, quoted
 from vitalfew.model.encoding import Factors
 from vitalfew.model.factors import CategoricalFactor, Factor, NumericFactor
 from vitalfew.schema.model import FactorCode, LabelCode, NumberCode
-from vitalfew.tables.load import Data, load_table
 from vitalfew.tables.spelling import ascii_signs, number_label, plain_number
 from vitalfew.tables.table import Table
-
-
-def load_runs(data: Data | Table) -> Table:
-    """Also takes one run's settings, as a mapping from column to value."""
-    if isinstance(data, Table):
-        return data
-    if isinstance(data, Mapping):
-        data = {name: [v] if v is None or np.isscalar(v) else v for name, v in data.items()}
-    return load_table(data)
 
 
 class NewRuns(Factors):
@@ -34,7 +24,7 @@ class NewRuns(Factors):
             raise InputError(f"The model needs {listed(missing)}: add them to the data.")
         self.outside: Flags = np.zeros(table.n_rows, np.bool_)
         """Whether a row has a number beyond the model's ranges, or a label that is new to it."""
-        factors = [self._replay(code, at in needed) for at, code in enumerate(codes)]
+        factors = {at: self._replay(code, at in needed) for at, code in enumerate(codes)}
         super().__init__(factors, table.n_rows)
 
     def _replay(self, code: FactorCode, needed: bool) -> Factor:

@@ -83,7 +83,7 @@ class Presentable(Report):
             InputError: A column is missing, or holds a label that the data did not have.
         """
         model = self.model_of(response)
-        table = resolve_name("vitalfew.model.new_runs:load_runs")(data)
+        table = resolve_name("vitalfew.tables.runs:load_runs")(data)
         prediction: Prediction = resolve_name(model.predictor)(model, table)
         return prediction
 

@@ -24,6 +24,8 @@ class SearchSettings(TermSettings):
     Default: 0.005, and less beyond 40 rows."""
     n_best: Annotated[int, Field(ge=1, le=1000), Numeric] = 20
     """How many models to list."""
+    follow_up: Annotated[int, Field(ge=0, le=100), Numeric] = 0
+    """How many more runs to propose: those that best tell the rival models apart."""
 
 
 class SamsSpec(SearchSettings, MethodSpec):
@@ -145,12 +147,37 @@ class GoodModels(Report):
     raster: Raster
 
 
+class Doubt(Report):
+    """Two rival models, by the terms that they do not share."""
+
+    either: list[str]
+    """Only in the more probable model. May be empty, and so may `or_else`."""
+    or_else: list[str]
+    separation: float
+    """How far apart their predictions of the proposed runs are, in standard deviations."""
+
+
+Run = dict[str, float | str]
+
+
 class SearchResult(Selection):
     n_terms: int
     """Candidate terms."""
     models_evaluated: int
     """Accepted moves for SAMS; full-rank, non-empty models for the exhaustive search."""
     posterior: Posterior
+    follow_up: list[Run] = Field(default_factory=list)
+    """Runs to do, each a mapping from factor to setting, in the data's own units and labels."""
+    follow_up_labels: list[Run] = Field(default_factory=list)
+    """For each of those runs, its weight and its new labels in the random effects, if any."""
+    follow_up_settles: list[Doubt] = Field(default_factory=list)
+    """The most probable model against its strongest rivals."""
+
+    def follow_up_records(self) -> list[dict[str, Any]]:
+        """The runs with every column of the data, so that they can be added to it."""
+        empty = dict.fromkeys(column.name for column in self.columns)
+        runs = zip(self.follow_up, self.follow_up_labels, strict=True)
+        return [empty | run | labels for run, labels in runs]
 
 
 class SamsResult(SearchResult):

@@ -83,11 +83,12 @@ class Inquiry:
 
     @property
     def seconds(self) -> float:
-        """Rough time for the searches."""
+        """Rough time for the searches and the follow-up runs."""
         question = self.given.question
         variants = len(question.error_prior.scales) + 8 * len(question.error_prior.base.groupings)
         space = question.space
-        return (1 + variants) * (0.003 + min(3e-5 * space.n_columns * space.typical_width, 0.3))
+        each = 0.003 + min(3e-5 * space.n_columns * space.typical_width, 0.3)
+        return space.setup_seconds + (1 + variants) * each + 0.03 * self.spec.follow_up
 
     def first_search(self, check: Check) -> tuple[Reading, list[Scored]]:
         """It starts from nothing, and settles how the table is read. It runs once."""

@@ -1,5 +1,6 @@
 """The parts of a result that both searches share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from vitalfew.model.problem import Problem
 from vitalfew.model.selection import TermSelection
 from vitalfew.model.variances import whitened_fit
 from vitalfew.search.criteria import information_criteria
+from vitalfew.search.follow_up.proposal import RIVALS, Proposal
 from vitalfew.search.posterior.probabilities import Probabilities
 from vitalfew.search.regression import Regression, effects_and_rss, terms_in
 from vitalfew.search.space import Space
@@ -68,6 +70,11 @@ class Answer:
             for run, chance in self.strays.items()
         ]
         return fields | account | {"posterior": self.posterior.summary(searches_agree)}
+
+    def follow_up(self, count: int, seed: int, check: Callable[[], None]) -> dict[str, Any]:
+        if not count:
+            return {}
+        return Proposal(self.fitted, self.posterior.leading(RIVALS), seed, check).fields(count)
 
     def space_notes(self, whole: Problem, max_size: int) -> list[str]:
         """On what no model could hold."""

@@ -10,13 +10,13 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import File
 
 from vitalfew.errors import InputError, LimitError
-from vitalfew.model.new_runs import load_runs
-from vitalfew.report.export import result_csv
+from vitalfew.report.export import follow_up_csv, result_csv
 from vitalfew.schema.analysis import METHODS, AnyResult, parse, parse_result
 from vitalfew.schema.jobs import PredictRequest
 from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.bounds import check_shape
 from vitalfew.tables.load import columns_json, parse_json, read_table
+from vitalfew.tables.runs import load_runs
 from vitalfew_service.helpers.protocol import Call
 from vitalfew_workers.jobs.lifecycle import fetch_result
 from vitalfew_workers.jobs.submission import submit
@@ -76,6 +76,10 @@ def _result(call: Call, job_id: str) -> AnyResult:
 
 def job_csv(call: Call, *, job_id: str) -> bytes:
     return result_csv(_result(call, job_id)).encode()
+
+
+def job_follow_up(call: Call, *, job_id: str, response: str | None) -> bytes:
+    return follow_up_csv(_result(call, job_id), response).encode()
 
 
 def job_plot(

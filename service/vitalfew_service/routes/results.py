@@ -47,6 +47,18 @@ async def get_result(
     return sized(pieces, job.result_bytes, "application/json", headers=VARY)
 
 
+@router.get(
+    "/follow-up",
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+)
+async def get_follow_up(caller: Caller, id: str, response: str | None = None) -> Response:
+    """The runs that `follow_up` proposed, as CSV. Fill in the response, and upload it."""
+    runs = await _from_result(caller, id, partial(tasks.job_follow_up, response=response))
+    download = {"Content-Disposition": f'attachment; filename="vitalfew-{id}-follow-up.csv"'}
+    return spooled(runs, "text/csv", headers=download)
+
+
 @router.post(
     "/predict",
     response_model=Prediction,

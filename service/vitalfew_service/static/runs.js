@@ -27,7 +27,8 @@ export function showRuns(finished) {
 function followUp(result) {
   // With every column of the data, so that the rows can be pasted under them.
   const names = result.columns.map((column) => column.name);
-  const rows = result.follow_up.map((run) => names.map((name) => (Object.hasOwn(run, name) ? run[name] : null)));
+  const runs = result.follow_up.map((run, at) => ({ ...run, ...result.follow_up_labels[at] }));
+  const rows = runs.map((run) => names.map((name) => (Object.hasOwn(run, name) ? run[name] : null)));
   const title = job.result.responses ? `Runs to do next, for ${result.response}` : "Runs to do next";
   return element(
     "section",

@@ -41,7 +41,7 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         space = self.inquiry.given.space
         scoring = min(self.expected, 300_000) * (2e-6 + 2 * space.fit_seconds(self.scan_size))
         scanning = self.expected * model_seconds(space, self.scan_size)
-        return space.setup_seconds + scanning + scoring + self.inquiry.seconds
+        return scanning + scoring + self.inquiry.seconds
 
     def run(self, reporter: Reporter = SILENT) -> ExhaustiveResult:
         inquiry, spec = self.inquiry, self.spec
@@ -72,6 +72,7 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         notes = answer.space_notes(reading.whole, reading.question.max_size)
         return ExhaustiveResult(
             **answer.fields(self.task.seed, notes, agree),
+            **answer.follow_up(spec.follow_up, self.task.seed, reporter.check),
             settings=spec.model_copy(update=inquiry.resolved(reading) | {"scan_size": size}),
             models=answer.records(rows),
             best_by_size=answer.records(np.concatenate(by_size)),

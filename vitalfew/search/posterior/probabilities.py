@@ -144,6 +144,12 @@ class Probabilities:
         models = map(self.space.terms, self.models[rows].tolist())
         return dict(zip(models, (counts / count).tolist(), strict=True))
 
+    def leading(self, count: int) -> Chances:
+        """The most probable models, the empty one too. Even a hopeless rival keeps a chance."""
+        rows = self.ranked(self.costs, count, np.arange(len(self.costs)))
+        chances = np.maximum(self.probabilities[rows], 1e-12).tolist()
+        return dict(zip(map(self.space.terms, self.models[rows].tolist()), chances, strict=True))
+
     def summary(self, searches_agree: bool) -> Posterior:
         scales = self._by_scale(_sums(self._variant, self._weights, len(self._errors)))
         return Posterior(

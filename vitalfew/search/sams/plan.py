@@ -46,7 +46,7 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
 
     @property
     def seconds(self) -> float:
-        return self.inquiry.given.space.setup_seconds + self._walk_seconds + self.inquiry.seconds
+        return self._walk_seconds + self.inquiry.seconds
 
     @property
     def parts(self) -> Sequence[Part]:
@@ -89,6 +89,7 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
         }
         return SamsResult(
             **answer.fields(self.task.seed, notes, found.searches_agree),
+            **answer.follow_up(spec.follow_up, self.task.seed, reporter.check),
             settings=spec.model_copy(update=resolved),
             models=[
                 SamsModel(**record, frequency=frequency, entropy=entropy)

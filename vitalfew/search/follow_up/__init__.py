@@ -1,0 +1,1 @@
+"""The runs that best tell rival models apart."""
