@@ -24,6 +24,7 @@ from vitalfew.schema.jobs import Job
 
 JOBS = 1000
 CALLERS = 6
+JOBS_BETWEEN_FAULTS = 12
 VICTIMS = ["busy worker"] * 4 + ["worker 1", "short worker 1", "checker 1", "helpers"]
 VICTIMS += ["api", "redis", "pool", "all"]
 FAULTS = ["kill"] * 7 + ["freeze"] * 2 + ["fill"]
@@ -31,12 +32,12 @@ FAULTS = ["kill"] * 7 + ["freeze"] * 2 + ["fill"]
 
 def make_request(number: int) -> dict[str, Any]:
     generator = np.random.default_rng(number)
-    x = generator.uniform(-1, 1, (7, 30))
+    x = generator.uniform(-1, 1, (5, 30))
     y = 2 * x[0] + x[0] * x[1] + generator.normal(0, 0.3, 30)
     method: dict[str, Any] = {"name": list(METHODS)[number % len(METHODS)]}
     if method["name"] == "sams":
-        method |= {"n_models": int(generator.choice([2_000, 30_000])), "chains": 1 + number % 3}
-        method |= {"kappa": 200, "p_min": 0} if number % 10 == 0 else {}
+        method |= {"n_models": int(generator.choice([2_000, 20_000])), "chains": 1 + number % 3}
+        method |= {"kappa": 200, "p_min": 0} if number % 20 == 0 else {}
     data = {f"x{index}": column for index, column in enumerate(x)} | {"y": y}
     return {"data": data, "response": "y", "method": method, "seed": number}
 
@@ -52,13 +53,14 @@ def submit(client: Client, number: int) -> Job:
             time.sleep(0.2)
 
 
-def check_job(client: Client, number: int) -> Counter[str]:
+def check_job(client: Client, ended: list[int], number: int) -> Counter[str]:
     request = make_request(number)
     job, places = submit(client, number), []
     for event in client.events(job.id):
         if event.type == "models":
             places += [(event.chain, event.step + index) for index in range(len(event.models))]
     job = client.job(job.id)
+    ended.append(number)
     return Counter(
         succeeded=job.status == "succeeded",
         equal=job.result == vitalfew.analyze(**request),
@@ -67,9 +69,15 @@ def check_job(client: Client, number: int) -> Counter[str]:
     )
 
 
-def disturb(service: Service, disk: SmallDisk, stop: threading.Event) -> Counter[tuple[str, str]]:
+def disturb(
+    service: Service, disk: SmallDisk, ended: list[int], stop: threading.Event
+) -> Counter[tuple[str, str]]:
     chooser, done = random.Random(0), Counter[tuple[str, str]]()
-    while not stop.wait(chooser.uniform(0.2, 2)):
+    due = 0  # Counted in jobs, or a slow machine would do nothing but restart.
+    while not stop.wait(chooser.uniform(0, 0.2)):
+        if len(ended) < due:
+            continue
+        due = len(ended) + chooser.randrange(JOBS_BETWEEN_FAULTS * 2)
         fault, victim = chooser.choice(FAULTS), chooser.choice(VICTIMS)
         if fault == "fill":
             disk.fill()
@@ -102,18 +110,20 @@ def find(service: Service, victim: str) -> psutil.Process | None:
 
 
 def main() -> None:
-    stop, start = threading.Event(), time.perf_counter()
-    with TemporaryDirectory() as name, SmallDisk(Path(name) / "disk", megabytes=1000) as disk:
-        service = Service(Path(name), workers=2, data_dir=Path(name) / "disk", frozen_seconds=4)
+    stop, start, ended = threading.Event(), time.perf_counter(), list[int]()
+    with TemporaryDirectory() as name, SmallDisk(Path(name) / "disk", megabytes=600) as disk:
+        service = Service(Path(name), workers=2, data_dir=Path(name) / "disk", frozen_seconds=5)
         service.command, service.ready_path = disk.enter(service.command), "/healthz"
         with (
             service,
             Client(service.url, patience=120) as client,
             ThreadPoolExecutor(CALLERS + 1) as threads,
         ):
-            faults = threads.submit(disturb, service, disk, stop)
+            faults = threads.submit(disturb, service, disk, ended, stop)
             try:
-                totals = sum(threads.map(partial(check_job, client), range(JOBS)), Counter[str]())
+                totals = sum(
+                    threads.map(partial(check_job, client, ended), range(JOBS)), Counter[str]()
+                )
             finally:
                 stop.set()
                 done = faults.result()

@@ -1,6 +1,5 @@
 """What becomes of data when the disk or Redis is full, the power fails, or it is deleted."""
 
-import os
 import shutil
 import socket
 import ssl
@@ -12,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.running import Running, Service, SmallDisk, eventually, free_port
+from benchmarks.running import Service, SmallDisk, eventually
 from tests.calls import experiment, job, refusal, request, run, upload
 from vitalfew.tables.load import load_table
 from vitalfew_service import serve
@@ -30,24 +29,6 @@ from vitalfew_workers.store.transaction import Transaction
 
 def noise(seed, rows=200_000):
     return {"x": np.random.default_rng(seed).normal(size=rows).tolist()}
-
-
-@pytest.fixture(scope="module")
-def own_redis(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("redis"), free_port()
-    program = shutil.which("valkey-server") or shutil.which("redis-server") or fetched_valkey()
-    command = [program, "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with Running(command, folder / "redis.log", dict(os.environ)) as server:
-        eventually(lambda: "Ready to accept" in server.log_file.read_text())
-        yield f"redis://127.0.0.1:{port}/0"
-
-
-@pytest.fixture
-def store(own_redis):
-    yield (store := connect(own_redis))
-    store.replicaof("no", "one")
-    store.config_set("maxmemory", 0, "maxmemory-policy", "noeviction")
-    store.flushall()
 
 
 @pytest.mark.skipif(not SmallDisk.is_possible(), reason="needs Linux's user namespaces")

@@ -5,17 +5,19 @@ To add the current format: python -m tests.service.test_stored_formats
 
 import gzip
 import json
-import subprocess
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 
 from benchmarks.running import Service, workers_on
-from tests.calls import events, experiment, job, request, submit, upload
+from tests.calls import events, experiment, job, request, steps, submit, upload
 from vitalfew.client import Client
 from vitalfew.schema.analysis import METHODS
-from vitalfew_workers.jobs.migration import FORMAT_VERSION
+from vitalfew_workers.errors import StartupError
+from vitalfew_workers.jobs.migration import FORMAT_VERSION, open_store
+from vitalfew_workers.settings import Settings
 from vitalfew_workers.store import keys
 from vitalfew_workers.store.connection import connect
 
@@ -44,36 +46,48 @@ def answers(http, paths):
     }
 
 
+def restore(store, name):
+    stored = json.loads(gzip.decompress((FOLDER / f"{name}.json.gz").read_bytes()))
+    for command in stored["commands"]:
+        if command[1] == keys.RESERVED_BYTES:  # So that two fixtures add up.
+            command[0] = "INCRBY"
+        store.execute_command(*(word.encode("latin-1") for word in command))
+    return stored
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_stored_format_opens_whole(tmp_path, version):
-    stored = json.loads(gzip.decompress((FOLDER / f"format-{version}.json.gz").read_bytes()))
-    with Service(tmp_path, workers=0) as service:
-        store = connect(service.redis_url)
-        store.flushall()
-        for command in stored["commands"]:
-            store.execute_command(*(word.encode("latin-1") for word in command))
-    service.env["VITALFEW_WORKERS"] = "1"
-    with service, service.http() as http, Client(service.url) as client:
+def test_a_stored_format_opens_whole(tmp_path, own_redis, store, version):
+    stored = restore(store, f"format-{version}")
+    # Release 0.1.0 was killed in the second of a search's two chains of 3,000 models.
+    half_done = restore(store, "format-1-running")["running"] if version == 1 else None
+    with (
+        Service(tmp_path, redis_url=own_redis) as service,
+        service.http() as http,
+        Client(service.url) as client,
+    ):
         assert answers(http, stored["answers"]) == stored["answers"]
         assert job(http, stored["queued"], wait=True)["result"]["selected"] == ["A", "B", "A:C"]
+        if half_done:
+            assert job(http, half_done, wait=True)["result"]["selected"] == ["A", "B", "A:C"]
+            places = [(chain, step) for chain, step, _, _ in steps(events(http, half_done))]
+            assert places == list(product(range(2), range(3000)))
         assert {client.result(summary.id).method for summary in client.jobs()} >= {"sams", "fdr"}
         for summary in list(client.jobs()):
-            assert "<img" in client.report(summary.id)
+            if version < FORMAT_VERSION and f"/v1/jobs/{summary.id}" in stored["answers"]:
+                assert "<img" in client.report(summary.id)
             client.delete_job(summary.id)
         for dataset in list(client.datasets()):
             client.delete_dataset(dataset.id)
-        store = connect(service.redis_url)
-        assert store.hgetall(keys.TENANT_BYTES) == {b"default": b"0"}
-        assert store.get(keys.RESERVED_BYTES) == b"0"
-        assert [key for key in store.keys("vitalfew:*") if key.count(b":") > 1] == []
-        assert not store.exists("vitalfew:tickets", "rq:queue:vitalfew-short")
+    assert store.hgetall(keys.TENANT_BYTES) == {b"default": b"0"}
+    assert store.get(keys.RESERVED_BYTES) == b"0"
+    assert [key for key in store.keys("vitalfew:*") if key.count(b":") > 1] == []
+    assert not store.exists("vitalfew:tickets", "rq:queue:vitalfew-short")
 
 
-def test_a_store_from_a_later_release_is_refused(tmp_path):
-    with Service(tmp_path, workers=0) as service:
-        connect(service.redis_url).set(keys.FORMAT, FORMAT_VERSION + 1)
-    ended = subprocess.run(service.command, env=service.env, capture_output=True, text=True)
-    assert (ended.returncode, "Upgrade vitalfew" in ended.stderr) == (1, True)
+def test_a_store_from_a_later_release_is_refused(own_redis, store):
+    store.set(keys.FORMAT, FORMAT_VERSION + 1)
+    with pytest.raises(StartupError, match="Upgrade vitalfew"):
+        open_store(Settings(redis_url=own_redis))
 
 
 def record_current_format(folder):

@@ -1,6 +1,6 @@
 """Chores that every pool of workers does twice a second. Doing one twice is harmless."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from vitalfew_workers.errors import Conflict, NotFound
@@ -15,10 +15,9 @@ from vitalfew_workers.store.datasets import dataset_tenant, delete_dataset
 _EXPIRED_PER_ROUND = 200
 
 
-def announce_workers(store: Redis, names: Sequence[str]) -> None:
+def announce_workers(store: Redis, present: Mapping[str, bool]) -> None:
     now = store_time(store)
-    if names:
-        store.zadd(keys.WORKERS, dict.fromkeys(names, now))
+    store.zadd(keys.WORKERS, {name: now if moving else 0 for name, moving in present.items()})
     store.zremrangebyscore(keys.WORKERS, 0, now - WORKER_SILENCE)
 
 

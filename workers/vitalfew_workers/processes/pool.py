@@ -40,7 +40,7 @@ def run_pool(settings: Settings) -> None:
             housekeeping.recover_lost_attempts(store, has_died)
             if settings.retention_seconds:
                 housekeeping.remove_expired(store, settings.retention_seconds)
-            present = [f"{pool_id} {name}" for name in posts if supervisor.is_stirring(name)]
+            present = {f"{pool_id} {name}": supervisor.is_stirring(name) for name in posts}
             housekeeping.announce_workers(store, present)
 
     _warm_up()
