@@ -31,7 +31,7 @@ from vitalfew_service.helpers.protocol import HEAVY_HELPERS
 from vitalfew_workers.jobs import planning
 from vitalfew_workers.store.connection import connect
 
-BODY = long_request(2, chains=2)
+BODY = long_request(3, chains=2)
 
 
 @cache
