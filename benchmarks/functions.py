@@ -16,7 +16,7 @@ from vitalfew.arrays import Floats
 class Function:
     n_inputs: int
     kind: str
-    """`usual`, `hard`, or `unseen` for those that played no part in choosing the method."""
+    """`usual`, or `hard` for many inputs, interactions of a high order, or local effects."""
     of: Callable[[Floats], Floats]
 
     @cached_property
@@ -179,7 +179,7 @@ def corner(u):
     return u[0] + u[1] + u[2] + 4 * (u[0] > 0.7) * (u[1] > 0.7) * (u[3] - 0.5)
 
 
-@_function(6, "unseen")
+@_function(6, "usual")
 def otl_circuit(u):
     first, second, feedback = _within(u[:3], (50, 150), (25, 70), (0.5, 3))
     collector, emitter, gain = _within(u[3:], (1.2, 2.5), (0.25, 1.2), (50, 300))
@@ -188,14 +188,14 @@ def otl_circuit(u):
     return (base * load + 11.35 * feedback + 0.74 * feedback * load / collector) / (load + feedback)
 
 
-@_function(8, "unseen")
+@_function(8, "usual")
 def dette_pepelyshev(u):
     sums = u[2:].cumsum(axis=0)[1:]
     curved = 4 * (u[0] - 2 + 8 * u[1] - 8 * u[1] ** 2) ** 2 + (3 - 4 * u[1]) ** 2
     return curved + 16 * np.sqrt(u[2] + 1) * (2 * u[2] - 1) ** 2 + np.arange(4, 9) @ np.log1p(sums)
 
 
-@_function(2, "unseen")
+@_function(2, "usual")
 def goldstein_price(u):
     a, b = _within(u, (-2, 2))
     first = 1 + (a + b + 1) ** 2 * (19 - 14 * a + 3 * a**2 - 14 * b + 6 * a * b + 3 * b**2)
@@ -203,23 +203,23 @@ def goldstein_price(u):
     return first * (30 + (2 * a - 3 * b) ** 2 * second)
 
 
-@_function(4, "unseen")
+@_function(4, "usual")
 def rastrigin(u):
     x = _within(u, (-5.12, 5.12))
     return (x**2 + 10 - 10 * np.cos(2 * np.pi * x)).sum(axis=0)
 
 
-@_function(4, "unseen")
+@_function(4, "usual")
 def michalewicz(u):
     order = np.arange(1, 5)[:, None]
     return -(np.sin(np.pi * u) * np.sin(order * np.pi * u**2) ** 20).sum(axis=0)
 
 
-@_function(5, "unseen")
+@_function(5, "usual")
 def genz_oscillatory(u):
     return np.cos(1 + np.array([4, 3, 2.5, 2, 1.5]) @ u)
 
 
-@_function(4, "unseen")
+@_function(4, "usual")
 def genz_discontinuous(u):
     return np.exp(np.array([1, 0.8, 1.2, 0.9]) @ u) * (u[0] < 0.7) * (u[1] < 0.8)

@@ -36,11 +36,12 @@ def conditional_rows() -> Iterator[list[str]]:
         ("fleet", scenarios.fleet, 3562, 1264),
         ("air", scenarios.air, 1000, 20_000),
         ("hard", scenarios.hard, 1000, 20_000),
+        ("air", scenarios.air, 100_000, 50),
     ]
     for name, make, n, p in sizes:
         case = make(0, n=n, p=p)
         work = partial(vitalfew.analyze, case.columns(), "y", {"name": "fdr"})
-        seconds = median_seconds(work, 1 if p > 10_000 else 5)
+        seconds = median_seconds(work, 1 if n * p > 4_600_000 else 5)
         tracemalloc.start()
         work()
         peak = tracemalloc.get_traced_memory()[1]

@@ -58,3 +58,26 @@ def test_noise_selects_nothing():
 def test_a_wrong_setting_is_refused_at_once():
     with pytest.raises(InputError, match="'alhpa'"):
         FDRImportanceEvaluator(alhpa=0.1)
+
+
+def test_a_narrowed_range_costs_no_parameter():
+    def objective(trial):
+        width = 0.5 if trial.number == 79 else 1
+        trial.suggest_float("idle", -1, 1)
+        return trial.suggest_float("active", -width, width) ** 2
+
+    scores = FDRImportanceEvaluator().evaluate(random_study(objective, 80))
+    assert scores["active"] > 0.95 > 0.01 > scores["idle"]
+
+
+def test_conditional_parameters_are_assessed():
+    def objective(trial):
+        trial.suggest_float("idle", 0, 1)
+        if trial.suggest_categorical("model", ["forest", "line"]) == "line":
+            return 0.5 + 0 * trial.suggest_float("penalty", 0, 1)
+        return trial.suggest_int("depth", 1, 30) / 10
+
+    evaluator = FDRImportanceEvaluator(alpha=0.01)
+    scores = evaluator.evaluate(random_study(objective, 80))
+    assert sorted(evaluator.selected) == ["depth", "model"]
+    assert min(scores["depth"], scores["model"]) > 0.3 > 0.01 > scores["penalty"]

@@ -8,6 +8,7 @@ are no inputs to test against, and the table is left alone.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import betainc
@@ -17,6 +18,8 @@ from vitalfew.data.bookkeeping import is_dakota
 from vitalfew.tables.table import Table
 
 _FEWEST_RUNS = 6
+_MOST_ROWS = 20_000
+"""For a column's levels and spread. Its fit takes `_ROWS_SEEN` of these."""
 _ROWS_SEEN = 200
 _COLUMNS_SEEN = 80
 _MOST_LEVELS = 7
@@ -49,13 +52,13 @@ def other_outputs(
     """
     if is_dakota(table) and candidates[0] < responses[0] < candidates[-1]:
         return [at for at in candidates if at > responses[0]], []  # Dakota writes outputs last
-    rows = _rows_seen(table.values[responses[0]])
+    rows = _rows_seen(table.values[responses[0], :_MOST_ROWS])
     if len(rows) < _FEWEST_RUNS or len(candidates) < 2:
         return [], []
     y = _unit(table.values[list(responses)][:, rows])
     seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
     is_label = np.array([table.names[at] in labelled for at in seen])
-    outputs, doubtful = _Columns(table.values[seen], rows, is_label).judge(y)
+    outputs, doubtful = _Columns(table.values[seen, :_MOST_ROWS], rows, is_label).judge(y)
     return seen[outputs].tolist(), seen[doubtful].tolist()
 
 
@@ -82,6 +85,10 @@ class _Columns:
         keys = np.sin(np.arange(1, len(whole) + 1)) @ _unit(whole[:, rows])
         self.distinct = np.sort(np.unique(keys, return_index=True)[1])
         self.whole, self.is_label = whole, is_label
+        self._is_set, self._is_even = (
+            cache(self._has_levels),
+            cache(lambda at: _is_evenly_spread(whole[at])),
+        )
         self.x = whole[:, rows[self.distinct]]
         self.n = self.x.shape[1]
         self.lines = _unit(self.x)
@@ -92,6 +99,8 @@ class _Columns:
     def judge(self, y: Floats) -> tuple[list[int], list[int]]:
         inputs, explained = self._sorted_out()
         likeness = ((self.lines @ _unit(y[:, self.distinct]).T) ** 2).max(axis=1)
+        if not explained and self.n >= _ENOUGH_RUNS and likeness.max() < _DETERMINED:
+            return [], []
         measured = list(filter(self._may_be_measured, range(len(self.x))))
         factors = [at for at in inputs if at not in measured and self.n_levels[at] > 1]
         designed = self._is_design(factors, len(inputs) - len(factors))
@@ -115,7 +124,12 @@ class _Columns:
                 return False
             if untestable and (at > min(factors) or likeness[at] > _ALIKE):
                 return True
-            if at in explained and few and self._has_free_parents(explained[at]):
+            if (
+                at > max(middle)
+                and at in explained
+                and few
+                and self._has_free_parents(explained[at])
+            ):
                 return bool(min(likeness[at], explained[at].r2) > _ALIKE or mirrors[at])
             return bool(mirrors[at])
 
@@ -195,9 +209,9 @@ class _Columns:
             return False
         # An output that follows an even sweep is even too.
         stepped = self.lines[self.n_levels <= self.n / 2] @ self.lines[column]
-        return bool((stepped**2 > _DETERMINED).any()) or not _is_evenly_spread(self.whole[column])
+        return bool((stepped**2 > _DETERMINED).any()) or not self._is_even(column)
 
-    def _is_set(self, column: int) -> bool:
+    def _has_levels(self, column: int) -> bool:
         """At a few levels, or at levels that each come back about as in the other columns."""
         if self.is_label[column] or self.n_levels[column] <= min(_MOST_LEVELS, max(4, self.n // 2)):
             return True
@@ -207,7 +221,7 @@ class _Columns:
 
     def _is_planned(self, column: int) -> bool:
         values = self.whole[column]
-        return _is_balanced(values) if self._is_set(column) else _is_evenly_spread(values)
+        return _is_balanced(values) if self._is_set(column) else self._is_even(column)
 
     def _is_design(self, factors: list[int], n_others: int) -> bool:
         """Whether most factors are balanced beyond chance, and the other inputs are few."""

@@ -14,6 +14,10 @@ _COLUMNS_SEEN = 24
 _BEYOND_CHANCE = 1e-6
 _PERIODS = 8
 
+EVIDENCE_KEPT = 0.6
+"""The power of each p-value on an even sample. What such a sample spares most inert inputs it
+heaps on a few, which then alias a part of the response."""
+
 
 def exact_p_values(sample: Sample, variables: Ints) -> Floats | None:
     """For a noise-free response whose inputs were each moved alone, as by Morris or Saltelli.
@@ -64,11 +68,13 @@ def plain_dependence(sample: Sample) -> str | None:
             np.random.default_rng(0).permuted(x, axis=1)
         ):
             return "most differ from another in one input only, as in Morris and Saltelli samples"
-    steps = np.diff(sample.y)
-    if len(steps) >= 4 * _PERIODS and steps.min() < 0 < steps.max():
-        varied = _varied(sample.x[:_COLUMNS_SEEN, :: len(steps) // _ROWS_SEEN + 1])
+    rows = np.sort(np.unique(sample.settings, return_index=True)[1])
+    rows = rows[:: len(rows) // _ROWS_SEEN + 1]
+    steps = np.diff(y := sample.y[rows])
+    if len(steps) >= 4 * _PERIODS and steps.min() < 0 < steps.max():  # Not sorted by the response.
+        varied = _varied(sample.x[:_COLUMNS_SEEN, rows])
         drifting = len(varied) > 2 and np.median(_drifts(varied)) > 1 + 2.5 / len(varied) ** 0.5
-        if drifting and _drifts(sample.y[None])[0] > 1:
+        if drifting and _drifts(y[None])[0] > 1:
             return "the inputs and the response drift together, as in an optimizer's history"
     return None
 

@@ -6,7 +6,7 @@ Forward selection cannot begin there, but a fit of all variables at once can ran
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import cholesky, qr, solve_triangular
+from scipy.linalg import qr
 from scipy.special import betaln, gammaln
 
 from vitalfew.arrays import Floats, Ints
@@ -23,8 +23,6 @@ from vitalfew.screening.step_up import step_up
 
 _FULL_FIT_COST = 2e9
 """The most n p² for a least-squares fit of all variables."""
-_SPARSE_FIT_COST = 3e8
-"""The most n² p for a sparse one."""
 _SWEEPS = 14
 _LENIENT = FdrSpec.model_construct(alpha=0.3)
 
@@ -41,7 +39,7 @@ def dense_model(empty: LinearModel, expansion: Expansion, reporter: Reporter) ->
 
 
 def _jointly_chosen(empty: LinearModel, expansion: Expansion, reporter: Reporter) -> Ints:
-    n, p = expansion.n, len(expansion.variables)
+    n = expansion.n
     columns = count_coefficients(expansion.sample)
     dense = expansion.variables[:0]
     if columns + 10 < n and n * columns**2 <= _FULL_FIT_COST:
@@ -50,8 +48,7 @@ def _jointly_chosen(empty: LinearModel, expansion: Expansion, reporter: Reporter
         ranked = expansion.variables[np.argsort(p_values[expansion.variables], kind="stable")]
         dense = ranked[: step_up(p_values[ranked], _LENIENT).selected.sum()]
     if n < 2 * columns:
-        fit = _sparse_fit if n**2 * max(n, p) <= _SPARSE_FIT_COST else _stagewise_fit
-        sizes = fit(expansion, empty, reporter)
+        sizes = _stagewise_fit(expansion, empty, reporter)
         ranked = expansion.variables[np.argsort(-sizes, kind="stable")][: room(empty)]
         dense = max(dense, ranked[: _best_count(empty, expansion, ranked)], key=len)
     return dense
@@ -71,23 +68,6 @@ def _stagewise_fit(expansion: Expansion, empty: LinearModel, reporter: Reporter)
         sizes[chosen] = np.abs(fit.coefficients)
         reporter.check()
     return sizes
-
-
-def _sparse_fit(expansion: Expansion, empty: LinearModel, reporter: Reporter) -> Floats:
-    """Each coefficient's variance, by the fixed point of sparse Bayesian learning."""
-    lines, y, n = expansion.lines(expansion.variables), empty.residual, expansion.n
-    variances = np.full(len(lines), float(y @ y) / len(lines))
-    noise = 0.003 * float(y @ y) / n
-    for _ in range(_SWEEPS):
-        # Variables whose variance has faded stay out, which makes later sweeps cheap.
-        alive = np.flatnonzero(variances > 1e-3 * variances.max())
-        kept = lines[alive]
-        factor = cholesky((kept.T * variances[alive]) @ kept + noise * np.eye(n), lower=True)
-        whitened = solve_triangular(factor, np.vstack([kept, y]).T, lower=True).T
-        lengths = np.einsum("ij,ij->i", whitened[:-1], whitened[:-1])
-        variances[alive] *= np.abs(whitened[:-1] @ whitened[-1]) / np.sqrt(lengths + 1e-300)
-        reporter.check()
-    return variances
 
 
 def _best_count(empty: LinearModel, expansion: Expansion, ranked: Ints) -> int:

@@ -15,6 +15,7 @@ from vitalfew.screening.conditional.expansion import Expansion
 from vitalfew.screening.conditional.substitutes import find_correlates
 
 _MOST_RELATIVES = 10
+_FEWEST_EACH_WAY = 5
 
 
 def filled_sample(
@@ -43,3 +44,17 @@ def filled_sample(
     x = sample.x.copy()
     x[list(filled)] = list(filled.values())
     return replace(sample, x=x)
+
+
+def conditions(expansion: Expansion, variable: int) -> list[int]:
+    """The variables whose settings decide where a conditional parameter is empty."""
+    x, others = expansion.sample.x, expansion.variables
+    empty = np.isnan(x[variable])
+    if min(empty.sum(), (~empty).sum()) < _FEWEST_EACH_WAY:
+        return []
+    without, beside = x[:, empty][others], x[:, ~empty][others]
+    apart = (without.max(axis=1) < beside.min(axis=1)) | (without.min(axis=1) > beside.max(axis=1))
+    for at in np.flatnonzero(expansion.categorical[others] & ~np.isnan(without).any(axis=1)):
+        apart[at] = not np.isin(without[at], beside[at]).any()
+    found: list[int] = others[apart].tolist()
+    return found

@@ -10,19 +10,17 @@ from vitalfew.plan import Reporter, span
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.conditional.expansion import Expansion
 from vitalfew.screening.conditional.groups import settle_groups
-from vitalfew.screening.conditional.imputation import filled_sample
+from vitalfew.screening.conditional.imputation import conditions, filled_sample
 from vitalfew.screening.conditional.linear_model import LinearModel
 from vitalfew.screening.conditional.p_values import best_shape, insider_p_value
 from vitalfew.screening.conditional.search import Search, find_model
 from vitalfew.screening.conditional.second_stage import retest
-from vitalfew.screening.conditional.substitutes import RELATED, find_correlates, substitutes
-from vitalfew.screening.dependence import exact_p_values, is_evener_than_chance
+from vitalfew.screening.conditional.substitutes import find_correlates, substitutes
+from vitalfew.screening.dependence import EVIDENCE_KEPT, exact_p_values, is_evener_than_chance
 from vitalfew.screening.evidence import Evidence, count_empty_cells, held
 from vitalfew.screening.step_up import step_up
 
 _CALIBRATED_BEYOND = 50
-_EVIDENCE_KEPT = 0.6
-"""On an even sample. What it spares most inert inputs it heaps on a few, which alias the rest."""
 _LEAST_IMPORTANCE = 5e-4
 """A smaller share of a simulator's variance cannot be told from a flaw of the model."""
 _FILLED_NOTE = "Empty cells of the variables that matter were estimated from correlated columns."
@@ -45,13 +43,21 @@ def conditional_evidence(
         expansion = Expansion(filled, variables)
         search = find_model(expansion, robust, span(reporter, 0.5, 0.6))
     p_values[variables] = _outsiders_p_values(search, expansion, spec, idle)
-    model, leaders = _test_insiders(search.model, expansion, p_values, spec, idle)
+    model = search.model
+    for variable in model.variables:
+        idle.check()
+        p_values[variable] = insider_p_value(model, expansion, variable)
     if second := robust and retest(expansion, search, p_values, spec.alpha, idle):
         p_values, sets, scale = second.p_values, second.sets, second.scale
     else:
+        leaders = variables[step_up(p_values[variables], spec).selected].tolist()
         sets, scale = _confidence_sets(model, expansion, leaders, spec.alpha, idle), search.scale
     if even := robust and is_evener_than_chance(sample.x):
-        p_values **= _EVIDENCE_KEPT
+        p_values **= EVIDENCE_KEPT
+    # The gaps of a conditional parameter can stand in for the switch that makes them.
+    for variable in np.flatnonzero((empty_cells > 0) & (p_values < spec.alpha)).tolist():
+        switches = conditions(Expansion(sample, variables), variable)
+        p_values[switches] = np.minimum(p_values[switches], p_values[variable])
     splines = any(max(effect.positions) > 1 for effect in model.effects)
     notes = {_LOG_NOTE: scale.logarithmic, _FILLED_NOTE: filled, _PROCESS_NOTE: second}
     return Evidence(
@@ -65,21 +71,6 @@ def conditional_evidence(
         curved=bool(second) or splines,
         residuals=(model.residual, len(model.basis)),
     )
-
-
-def _test_insiders(
-    model: LinearModel, expansion: Expansion, p_values: Floats, spec: FdrSpec, reporter: Reporter
-) -> tuple[LinearModel, list[int]]:
-    """Fills in the model's `p_values`. Returns the model as tested, and all that it selects."""
-    while True:
-        for variable in model.variables:
-            p_values[variable] = insider_p_value(model, expansion, variable)
-            reporter.check()
-        selected = expansion.variables[step_up(p_values[expansion.variables], spec).selected]
-        masked = _masked(model, expansion, p_values, selected)
-        if masked is None:
-            return model, selected.tolist()
-        model = model.without(model.involving(masked))
 
 
 def _confidence_sets(
@@ -113,16 +104,6 @@ def _outsiders_p_values(
             p_values[row] = best_shape(model, expansion, int(expansion.variables[row]))[0]
             reporter.check()
     return np.asarray(p_values)
-
-
-def _masked(
-    model: LinearModel, expansion: Expansion, p_values: Floats, selected: Ints
-) -> int | None:
-    """The weakest of the model's related variables that keep each other from being selected."""
-    missed = np.setdiff1d(model.variables, selected).astype(np.int64)
-    lines = expansion.lines(missed)
-    related = missed[(np.abs(lines @ lines.T) > RELATED).sum(axis=1) > 1]
-    return int(related[p_values[related].argmax()]) if len(related) else None
 
 
 def _curved_terms(model: LinearModel, expansion: Expansion) -> list[Term]:

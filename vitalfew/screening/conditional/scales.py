@@ -9,8 +9,6 @@ from vitalfew.data.sample import Sample
 from vitalfew.screening.standardize import standardized
 
 _SKEWED = 1.0
-_WILD = 1e4
-"""Values this many spreads from the median, such as a code for failure, would swamp rounding."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +24,9 @@ class Response:
 
 def candidate_scales(sample: Sample, robust: bool) -> list[Response]:
     y = sample.y / np.abs(sample.y).max()
-    if not robust:
-        return [_scale(y, np.zeros(len(y)), logarithmic=False)]
-    low, middle, high = np.sort(y)[[len(y) // 20, len(y) // 2, -1 - len(y) // 20]]
-    reach = _WILD * (high - low) or np.inf
-    scales = [_scale(y.clip(middle - reach, middle + reach), np.zeros(len(y)), logarithmic=False)]
+    scales = [_scale(y, np.zeros(len(y)), logarithmic=False)]
     skew = _skew(y)
-    if sample.scale == "auto" and abs(skew) > _SKEWED and len(np.unique(y)) > 2:
+    if robust and sample.scale == "auto" and abs(skew) > _SKEWED and len(np.unique(y)) > 2:
         logs = _logarithm(y * np.sign(skew))
         scales.append(_scale(logs, -logs, logarithmic=True))
     return scales

@@ -16,7 +16,6 @@ from vitalfew.screening.standardize import standardized
 _POOL_SIZE = 300
 _POOL_CELLS = 4_000_000
 _PAIR_CANDIDATES = 6
-_FEW_VARIABLES = 16
 _ALL_PAIRS_COST = 1e10
 """All pairs of variables are tried while p² (n + 100) is under this."""
 
@@ -54,16 +53,16 @@ def scan(
         return gains / model.rss, dfs, blocks.weights, merits
 
     cells = (expansion.n + 4 * len(model.basis)) * int(expansion.widths.max())
-    parts = map_chunks(measure, p, cells, reporter)
+    # Each chunk reads the whole model, so a long table still takes a few variables at once.
+    parts = map_chunks(
+        measure, p, cells // 4 if 10_000 < expansion.n < 300_000 else cells, reporter
+    )
     return Scan(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def promising(expansion: Expansion, merits: Floats, partners: Sequence[int]) -> Blocks:
+def promising(expansion: Expansion, merits: Floats) -> Blocks:
     """The blocks of as many of the best variables as fit in memory."""
-    favoured = np.isin(expansion.variables, partners) & (
-        len(partners) * expansion.n < _POOL_CELLS / 18
-    )
-    ranked = expansion.variables[np.lexsort((-merits, ~favoured))][:_POOL_SIZE]
+    ranked = expansion.variables[np.argsort(-merits, kind="stable")][:_POOL_SIZE]
     budget = max(_POOL_CELLS, expansion.sample.x.size // 2)
     fits = np.cumsum(expansion.widths[ranked]) * expansion.n <= budget
     return expansion.blocks(np.sort(ranked[: max(fits.sum(), 2)]))
@@ -72,8 +71,6 @@ def promising(expansion: Expansion, merits: Floats, partners: Sequence[int]) -> 
 def pair_candidates(model: LinearModel, expansion: Expansion, reporter: Reporter) -> list[int]:
     """Variables outside the model that may act through a product with another such variable."""
     p = len(expansion.variables)
-    if p <= _FEW_VARIABLES:
-        return [int(variable) for variable in expansion.variables]
     affordable = p**2 * (expansion.n + 100) <= _ALL_PAIRS_COST
     signs = (_best_pairs if affordable else spread_signs)(model, expansion, reporter)
     ranked = expansion.variables[np.argsort(-signs, kind="stable")]

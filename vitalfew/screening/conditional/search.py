@@ -46,7 +46,7 @@ def _round(scale: Response, model: LinearModel, expansion: Expansion, reporter: 
     paired = pair_candidates(model, expansion, reporter)
     partners = partner_variables(model, paired, len(expansion.variables))
     found = scan(model, expansion, partners, reporter)
-    grown = grow(model, expansion, promising(expansion, found.merits, partners), paired, reporter)
+    grown = grow(model, expansion, promising(expansion, found.merits), paired, reporter)
     return Search(scale, grown, found, settled=grown.effects == model.effects)
 
 

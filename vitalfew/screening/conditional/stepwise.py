@@ -88,9 +88,7 @@ def model_cost(model: LinearModel, p: int) -> float:
 def unsupported(model: LinearModel, p: int) -> dict[Effect, float]:
     """The effects that have not earned their place, and how many like each had a chance."""
     rivals = _chances_in_order(model, p)
-    # With few rows, one lucky effect takes most of the noise away, and flatters all the others.
-    level = _entry_level(model) * min(1.0, len(model.y) / 60) ** 2
-    weak = np.flatnonzero(model.p_to_keep() * rivals >= level)
+    weak = np.flatnonzero(model.p_to_keep() * rivals >= _entry_level(model))
     return {model.effects[index]: rivals[index] for index in weak}
 
 
