@@ -142,13 +142,13 @@ def most_relevant(runs: Runs, count: int, reporter: Reporter) -> list[int]:
     return ranked[:count]
 
 
-def clustered_rows(lines: Floats) -> Ints:
+def clustered_rows(lines: Floats, most: int = MOST_RUNS) -> Ints:
     """Random runs, which show the whole region, with their nearest, which show the noise."""
     n = lines.shape[1]
-    if n <= MOST_RUNS:
+    if n <= most:
         return np.arange(n)
     random = np.random.default_rng(0)
-    pool = np.sort(random.permutation(n)[: 50 * MOST_RUNS])
-    anchors = random.choice(pool, MOST_RUNS // _CLUSTER, replace=False)
+    pool = np.sort(random.permutation(n)[: 50 * most])
+    anchors = random.choice(pool, most // _CLUSTER, replace=False)
     distances = squared_distances(lines[:, anchors], lines[:, pool])
     return np.asarray(pool[np.unique(np.argpartition(distances, _CLUSTER)[:, :_CLUSTER])])

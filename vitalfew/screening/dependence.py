@@ -14,10 +14,6 @@ _COLUMNS_SEEN = 24
 _BEYOND_CHANCE = 1e-6
 _PERIODS = 8
 
-EVIDENCE_KEPT = 0.6
-"""The power of each p-value on an even sample. What such a sample spares most inert inputs it
-heaps on a few, which then alias a part of the response."""
-
 
 def exact_p_values(sample: Sample, variables: Ints) -> Floats | None:
     """For a noise-free response whose inputs were each moved alone, as by Morris or Saltelli.
@@ -68,6 +64,8 @@ def plain_dependence(sample: Sample) -> str | None:
             np.random.default_rng(0).permuted(x, axis=1)
         ):
             return "most differ from another in one input only, as in Morris and Saltelli samples"
+    if is_evener_than_chance(sample.x):
+        return "they are more even than chance, as Sobol points are"
     rows = np.sort(np.unique(sample.settings, return_index=True)[1])
     rows = rows[:: len(rows) // _ROWS_SEEN + 1]
     steps = np.diff(y := sample.y[rows])

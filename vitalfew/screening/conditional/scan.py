@@ -11,7 +11,7 @@ from vitalfew.screening.conditional.expansion import Blocks, Expansion
 from vitalfew.screening.conditional.linear_model import LinearModel
 from vitalfew.screening.conditional.merit import Partners, shape_merits
 from vitalfew.screening.evidence import map_chunks
-from vitalfew.screening.standardize import standardized
+from vitalfew.screening.standardize import project, standardized
 
 _POOL_SIZE = 300
 _POOL_CELLS = 4_000_000
@@ -71,8 +71,10 @@ def promising(expansion: Expansion, merits: Floats) -> Blocks:
 def pair_candidates(model: LinearModel, expansion: Expansion, reporter: Reporter) -> list[int]:
     """Variables outside the model that may act through a product with another such variable."""
     p = len(expansion.variables)
-    affordable = p**2 * (expansion.n + 100) <= _ALL_PAIRS_COST
-    signs = (_best_pairs if affordable else spread_signs)(model, expansion, reporter)
+    if p**2 * (expansion.n + 100) <= _ALL_PAIRS_COST:
+        signs = _best_pairs(model, expansion, reporter)
+    else:
+        signs = spread_signs([model], expansion, reporter)
     ranked = expansion.variables[np.argsort(-signs, kind="stable")]
     return [int(variable) for variable in ranked[~model.holds(ranked)][:_PAIR_CANDIDATES]]
 
@@ -95,11 +97,12 @@ def _best_pairs(model: LinearModel, expansion: Expansion, reporter: Reporter) ->
     return np.concatenate(map_chunks(best, p, 4 * max(p, n), reporter))
 
 
-def spread_signs(model: LinearModel, expansion: Expansion, reporter: Reporter) -> Floats:
+def spread_signs(models: list[LinearModel], expansion: Expansion, reporter: Reporter) -> Floats:
     """A product of two variables spreads the residuals wherever either is far from its mean."""
-    spread: Floats = np.abs(model.residual) / np.sqrt(model.rss)
+    spreads = np.array([np.abs(model.residual) / np.sqrt(model.rss) for model in models])
 
     def sign(chunk: slice) -> Floats:
-        return standardized(np.abs(expansion.lines(expansion.variables[chunk]))) @ spread
+        distances = np.abs(expansion.lines(expansion.variables[chunk]))
+        return np.asarray(project(distances, spreads)[0].max(axis=1))
 
     return np.concatenate(map_chunks(sign, len(expansion.variables), expansion.n, reporter))

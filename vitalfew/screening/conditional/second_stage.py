@@ -13,7 +13,7 @@ import numpy as np
 from vitalfew.arrays import Floats, Ints
 from vitalfew.metamodels.axes import Axis
 from vitalfew.metamodels.process import predictive_scores
-from vitalfew.metamodels.relevance import Runs, Subset, clustered_rows
+from vitalfew.metamodels.relevance import MOST_RUNS, Runs, Subset, clustered_rows
 from vitalfew.plan import Reporter
 from vitalfew.screening.conditional.expansion import Expansion
 from vitalfew.screening.conditional.neighbours import local_whitening
@@ -30,6 +30,8 @@ _FEWEST_RUNS = 20
 _MOST_AT_START = 40
 _OUTSIDERS = 60
 _SPREADING = 4
+_LARGE_TABLE, _RUNS_OF_A_LARGE_TABLE = 3_000_000, 270
+"""There the first stage has spent most of the time that a screening should take."""
 _OPTIMISM = 2.0
 """What a variable's three parameters add to the score of left-out runs, since all runs set them."""
 _HOPELESS = -20.0
@@ -81,8 +83,7 @@ class _Stage:
         self.expansion, self.search, self.alpha, self.reporter = expansion, search, alpha, reporter
         model, variables, sample = search.model, expansion.variables, expansion.sample
         # False variables in the model can hide a spread that the response itself shows.
-        models = model, model.without(model.effects)
-        signs = np.max([spread_signs(one, expansion, reporter) for one in models], axis=0)
+        signs = spread_signs([model, model.without(model.effects)], expansion, reporter)
         spreading = variables[np.argsort(-signs, kind="stable")[:_SPREADING]].tolist()
         promising = variables[np.argsort(-search.scan.merits, kind="stable")[:_OUTSIDERS]].tolist()
         ranked = list(
@@ -92,7 +93,8 @@ class _Stage:
         )
         self.candidates: Ints = np.array(ranked)
         self.spreading = [ranked.index(variable) for variable in spreading]
-        self.rows = clustered_rows(expansion.lines(self.candidates[:_OUTSIDERS]))
+        most = MOST_RUNS if sample.x.size < _LARGE_TABLE else _RUNS_OF_A_LARGE_TABLE
+        self.rows = clustered_rows(expansion.lines(self.candidates[:_OUTSIDERS]), most)
         self.precisions = expansion.intercept[0] ** 2 * expansion.n
         part = replace(
             sample,

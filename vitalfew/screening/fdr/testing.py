@@ -11,7 +11,6 @@ from vitalfew.plan import Reporter, span
 from vitalfew.schema.screening import FdrSpec
 from vitalfew.screening.coefficients import coefficient_evidence
 from vitalfew.screening.conditional.inference import conditional_evidence
-from vitalfew.screening.dependence import EVIDENCE_KEPT, is_evener_than_chance
 from vitalfew.screening.evidence import Evidence, count_empty_cells
 from vitalfew.screening.fdr.marginal import grouped_evidence, inverse_evidence, response_groups
 from vitalfew.screening.fdr.tree_groups import tree_evidence
@@ -46,13 +45,6 @@ def gather_evidence(sample: Sample, distinct: Ints, spec: FdrSpec, reporter: Rep
 def _test(sample: Sample, distinct: Ints, spec: FdrSpec, reporter: Reporter) -> Evidence:
     if spec.test == "conditional":
         return conditional_evidence(sample, distinct, spec, reporter)
-    evidence = _papers_test(sample, distinct, spec, reporter)
-    if spec.p_values == "calibrated" and is_evener_than_chance(sample.x):
-        return replace(evidence, p_values=evidence.p_values**EVIDENCE_KEPT)
-    return evidence
-
-
-def _papers_test(sample: Sample, distinct: Ints, spec: FdrSpec, reporter: Reporter) -> Evidence:
     calibrated = spec.p_values == "calibrated"
     if spec.test == "coefficients":
         return coefficient_evidence(sample, distinct, calibrated, reporter)
