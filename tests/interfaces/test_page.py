@@ -332,6 +332,17 @@ def test_new_runs_are_predicted_as_typed_and_from_a_file(page, http):
     assert (second[1], second[-1]) == ("'=low", "no")
 
 
+def test_follow_up_runs_can_be_saved_with_the_columns_of_the_file(page, http):
+    load(page, RUNS[:12], follow_up="3")
+    proposed = result(page, http)["follow_up"]
+    expect(page.locator("#follow-up tbody tr")).to_have_count(3)
+    header, *rows = saved_rows(page, "Save runs as CSV")
+    assert header == list(RUNS)
+    assert [[*map(float, row[:-1]), row[-1]] for row in rows] == [
+        [*map(run.get, header[:-1]), ""] for run in proposed
+    ]
+
+
 def test_the_api_reference_works_offline(service, page):
     page.goto(f"{service.url}/docs")
     expect(page.get_by_text("/v1/jobs/{id}/events")).to_be_visible()

@@ -214,6 +214,12 @@ def test_variables_in_rows(form):
     assert (table.levels["gas"], table.levels["B"]) == (["air", "argon"], ["1", "3"])
 
 
+@pytest.mark.parametrize("content", ["{}", "[]", '{"a": []}', "a\nb\n"])
+def test_a_table_with_nothing_to_turn_is_refused(content):
+    with pytest.raises(InputError, match=r"no (columns|rows)"):
+        read(content, transpose=True)
+
+
 def test_variables_in_rows_need_no_names_for_the_runs():
     assert columns(FRAME.T.to_csv(header=False), transpose=True) == COLUMNS
     assert read(FRAME.T.to_csv(header=False), transpose=True).row_names is None

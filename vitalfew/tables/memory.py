@@ -129,7 +129,7 @@ def _fill(
             is_word[at] = words
     _check_unicode(chain(names, reader.words))
     cells = Cells(names, values, is_word, reader, labels, row_names=row_names)
-    if options.transpose:
+    if options.transpose and names:
         cells = transposed(cells, [str(key) for key in keys], limits, options)
     return type_columns(cells, options)
 

@@ -25,17 +25,17 @@ export function showRuns(finished) {
 }
 
 function followUp(result) {
-  // With every column of the data, so that the rows can be pasted under them.
-  const names = result.columns.map((column) => column.name);
   const runs = result.follow_up.map((run, at) => ({ ...run, ...result.follow_up_labels[at] }));
-  const rows = runs.map((run) => names.map((name) => (Object.hasOwn(run, name) ? run[name] : null)));
+  const names = Object.keys(runs[0]);
+  const path = `${jobPath(job.id)}/follow-up?${new URLSearchParams({ response: result.response })}`;
+  const content = async () => (await call(path)).blob();
   const title = job.result.responses ? `Runs to do next, for ${result.response}` : "Runs to do next";
   return element(
     "section",
     {},
     element("h3", {}, title),
     hint("Do these runs, add them to your file, and run the analysis again."),
-    ...tableWithDownload(names, rows, "Save runs as CSV", "follow-up"),
+    ...tableWithDownload(names, runs.map((run) => names.map((name) => run[name])), "Save runs as CSV", "follow-up", content),
   );
 }
 
@@ -60,10 +60,10 @@ async function predict(data, names, signal) {
   $("predictions").replaceChildren(...tableWithDownload(columns.map(([name]) => name), rows, "Save predictions as CSV", "predictions"));
 }
 
-function tableWithDownload(header, rows, label, kind) {
+function tableWithDownload(header, rows, label, kind, content = () => asCsv([header, ...rows])) {
   const body = element("tbody", {}, ...rows.slice(0, ROWS_SHOWN).map((cells) => row(cells.map(short))));
   const table = element("table", { className: "runs" }, element("thead", {}, row(header, "th")), body);
-  const onclick = () => save(asCsv([header, ...rows]), `vitalfew-${job.id}-${kind}.csv`);
+  const onclick = guarded(async () => save(await content(), `vitalfew-${job.id}-${kind}.csv`));
   const more = rows.length > ROWS_SHOWN ? [hint(` The file has all ${counted(rows.length, "row")}.`)] : [];
   return [element("div", { className: "scroll", tabIndex: 0 }, table), element("button", { type: "button", onclick }, label), ...more];
 }
