@@ -58,7 +58,7 @@ def other_outputs(
     y = _unit(table.values[list(responses)][:, rows])
     seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
     is_label = np.array([table.names[at] in labelled for at in seen])
-    outputs, doubtful = _Columns(table.values[seen, :_MOST_ROWS], rows, is_label).judge(y)
+    outputs, doubtful = _Columns(table.values[seen, :_MOST_ROWS], rows, is_label, len(candidates)).judge(y)
     return seen[outputs].tolist(), seen[doubtful].tolist()
 
 
@@ -80,7 +80,9 @@ def _columns_seen(table: Table, columns: Ints, rows: Ints, y: Floats, response: 
 
 
 class _Columns:
-    def __init__(self, whole: Floats, rows: Ints, is_label: Flags) -> None:
+    def __init__(self, whole: Floats, rows: Ints, is_label: Flags, n_rivals: int) -> None:
+        """The columns were picked from `n_rivals`, each of which had a chance to look related."""
+        self.level = _FALSE_ALARM * len(whole) / n_rivals
         # Repeats of a run would make chance look like dependence.
         keys = np.sin(np.arange(1, len(whole) + 1)) @ _unit(whole[:, rows])
         self.distinct = np.sort(np.unique(keys, return_index=True)[1])
@@ -99,7 +101,8 @@ class _Columns:
     def judge(self, y: Floats) -> tuple[list[int], list[int]]:
         inputs, explained = self._sorted_out()
         likeness = ((self.lines @ _unit(y[:, self.distinct]).T) ** 2).max(axis=1)
-        if not explained and self.n >= _ENOUGH_RUNS and likeness.max() < _DETERMINED:
+        plain = all(len(each.parents) < 2 and each.r2 < _ALIKE for each in explained.values())
+        if plain and len(inputs) > 1 and self.n >= _ENOUGH_RUNS and likeness.max() < _DETERMINED:
             return [], []
         measured = list(filter(self._may_be_measured, range(len(self.x))))
         factors = [at for at in inputs if at not in measured and self.n_levels[at] > 1]
@@ -139,7 +142,7 @@ class _Columns:
         """The inputs, and the columns that they explain. The most tied are tried last."""
         ties = (self.shapes[:, :2] @ self.lines.T) ** 2
         ties[np.arange(len(ties)), :, np.arange(len(ties))] = 0
-        chance = 2 * math.log(len(ties) / _FALSE_ALARM) / self.n
+        chance = 2 * math.log(len(ties) / self.level) / self.n
         ties = np.where(ties > min(chance, 0.3), ties, 0).max(axis=1).sum(axis=0)
         # Two columns can be tied only to each other. The later one is the likelier output.
         order = np.argsort(ties + np.linspace(0, 0.1, len(ties)))
@@ -163,7 +166,7 @@ class _Columns:
             lengths = 1 - ((offers @ basis.T) ** 2).sum(axis=1)
             gains = np.where(lengths > 1e-6, (offers @ residual) ** 2 / lengths.clip(1e-6), 0)
             best, left = int(gains.argmax()), float(residual @ residual)
-            level = _FALSE_ALARM / max(int(np.count_nonzero(gains)), 1)
+            level = self.level / max(int(np.count_nonzero(gains)), 1)
             if left < 1e-10 or _tail(gains[best] / left, self.n - 2 - step) > level:
                 break
             basis = np.vstack(
@@ -215,6 +218,8 @@ class _Columns:
         """At a few levels, or at levels that each come back about as in the other columns."""
         if self.is_label[column] or self.n_levels[column] <= min(_MOST_LEVELS, max(4, self.n // 2)):
             return True
+        if self.n_levels[column] == self.n:
+            return False
         counts = np.unique_counts(self.whole[column])[1]
         usual = self.n_levels[column] <= 1.5 * np.median(self.n_levels)
         return bool(np.mean(counts > 1) > 0.9 and (usual or _is_balanced(self.whole[column])))
