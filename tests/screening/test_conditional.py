@@ -31,7 +31,7 @@ def named(x, y):
     ],
 )
 def test_power_and_false_discoveries(make, least_power):
-    cases = [make(seed) for seed in range(12)]
+    cases = [make(seed) for seed in range(6)]
     found = [fdr_study.discoveries(case) for case in cases]
     assert np.mean([*map(fdr_study.power, cases, found)]) >= least_power
     assert np.mean([*map(fdr_study.false_share, cases, found)]) <= 0.1

@@ -58,7 +58,9 @@ def other_outputs(
     y = _unit(table.values[list(responses)][:, rows])
     seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
     is_label = np.array([table.names[at] in labelled for at in seen])
-    outputs, doubtful = _Columns(table.values[seen, :_MOST_ROWS], rows, is_label, len(candidates)).judge(y)
+    outputs, doubtful = _Columns(
+        table.values[seen, :_MOST_ROWS], rows, is_label, len(candidates)
+    ).judge(y)
     return seen[outputs].tolist(), seen[doubtful].tolist()
 
 
@@ -71,7 +73,8 @@ def _columns_seen(table: Table, columns: Ints, rows: Ints, y: Floats, response: 
     """Of a wide table: the likeliest answers, their relatives, and the response's sides."""
     if len(columns) <= _COLUMNS_SEEN:
         return columns
-    lines, share = _unit(table.values[np.ix_(columns, rows)]), _COLUMNS_SEEN // 8
+    rows, y = rows[: _ROWS_SEEN // 2], _unit(y[:, : _ROWS_SEEN // 2])
+    lines, share = _unit(table.values[:, rows][columns]), _COLUMNS_SEEN // 8
     leading = np.argsort(-np.abs(lines @ y.T).max(axis=1))[: 3 * share]
     beside = np.argsort(np.abs(columns - response))[:share]
     overlaps = np.abs(lines @ lines[np.append(leading[:share], beside)].T)

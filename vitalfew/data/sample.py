@@ -63,7 +63,7 @@ class Sample:
     def settings(self) -> Ints:
         """A label for each row, from 0, which rows with identical predictors share."""
         # A few columns nearly always tell the rows apart, which spares a pass over the table.
-        for n_columns in (16, len(self.x)):
+        for n_columns in (16, 160, len(self.x)):
             rows = np.ascontiguousarray(np.nan_to_num(self.x[:n_columns].T + 0.0, nan=np.inf))
             labels = np.unique_inverse(rows.view(f"V{rows[0].nbytes}")[:, 0])[1]
             if labels.max() + 1 == len(labels) or n_columns >= len(self.x):
