@@ -1,7 +1,6 @@
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -24,8 +23,8 @@ def test_an_install_in_an_empty_environment_serves_without_redis(tmp_path, sourc
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     install = [tmp_path / "env/bin/pip", "install", "--quiet", target]
     if source == "oldest dependencies":
-        project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-        install += [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+        install = [UV, "pip", "install", "--quiet", "--python", tmp_path / "env", target]
+        install += ["--resolution", "lowest-direct", "--requirements", ROOT / "pyproject.toml"]
     subprocess.run(install, check=True)
 
     service = Service(tmp_path, str(tmp_path / "env/bin/vitalfew"), cache_dir=tmp_path / "cache")
