@@ -16,8 +16,8 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def predict(model: RegressionModel, table: Table) -> Prediction:
-    terms = [tuple(Counter(factors).items()) for factors in model.terms]
-    needed = {variable for term in _selected(model, terms) for variable, _ in term}
+    terms = _terms(model)
+    needed = {variable for term in selected_terms(model) for variable, _ in term}
     step = _CELLS_AT_ONCE // max(len(model.coefficients), len(model.margin_root)) + 1
     pieces = []
     for start in range(0, table.n_rows, step):
@@ -37,7 +37,12 @@ def prediction(scale: Scale, values: Floats, margins: Floats, outside: Flags) ->
     return Prediction.model_construct(values=own, low=low, high=high, outside=outside.tolist())
 
 
-def _selected(model: RegressionModel, terms: list[Term]) -> list[Term]:
+def _terms(model: RegressionModel) -> list[Term]:
+    return [tuple(Counter(factors).items()) for factors in model.terms]
+
+
+def selected_terms(model: RegressionModel) -> list[Term]:
+    terms = _terms(model)
     widths = [len(code.fill) if code.kind == "label" else 1 for code in model.factors]
     ends = np.cumsum([np.prod([widths[variable] for variable, _ in term]) for term in terms])
     return terms[: np.searchsorted(ends, len(model.coefficients))]

@@ -5,6 +5,7 @@ from typing import Any
 
 from vitalfew.errors import listed, quoted
 from vitalfew.model.aliases import Aliases, find_aliases
+from vitalfew.model.contrasts import two_level_contrasts
 from vitalfew.model.fit import FittedModel
 from vitalfew.model.heredity import Heredity, merged_groups
 from vitalfew.model.rivals import Chances, predictive_model
@@ -39,6 +40,8 @@ class TermSelection:
                 for first, group in sorted(groups.items())
                 if first == group[0]
             ],
+            "forced": [heredity.names[term] for term in heredity.forced],
+            "contrasts": two_level_contrasts(self.fitted),
             "fit": fit,
             "model": predictive_model(self.fitted, chances),
             "n_terms": len(heredity.terms),

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from vitalfew.errors import percent
-from vitalfew.plots.lettering import label, labels
+from vitalfew.plots.chances import Search, effects, forced_terms, leading
+from vitalfew.plots.lettering import PAD, label, labels
+from vitalfew.plots.numbers import number, on_scale
 from vitalfew.plots.p_values import SMALLEST_P, ranked_tests
-from vitalfew.plots.style import BLUE, FAINT, GREY, INK, MUTED, ORANGE, add_title, single_axes
+from vitalfew.plots.style import BLUE, FAINT, GREY, INK, MUTED, ORANGE, Picture, single_axes
 from vitalfew.schema.evaluation import EvaluateResult
 from vitalfew.schema.greedy import GreedyResult
 from vitalfew.schema.screening import CartResult, FdrResult
-from vitalfew.schema.search import ExhaustiveResult, SamsResult, SearchResult
 
 MOST_BARS = 25
-MOST_MODELS = 12
+MOST_EFFECTS = 12
+MOST_MODELS = 7
 _ROW_INCHES = 0.24
 
 
@@ -30,27 +31,31 @@ class _Bar:
     selected: bool
 
 
-def draw_inclusion(result: SearchResult) -> Figure:
+def draw_inclusion(result: Search) -> Picture:
+    listed = effects(result)
     bars = [
-        _Bar(term, 100 * chance, percent(chance), term in result.selected)
-        for term, chance in result.posterior.inclusion.items()
+        _Bar(effect.name, 100 * effect.probability, percent(effect.probability), effect.selected)
+        for at, effect in enumerate(listed[:MOST_BARS])
+        if at < MOST_EFFECTS or effect.selected
     ]
-    figure, axes = _draw_bars(bars[:15], result.n_terms, "terms", result.response)
-    axes.set(xlim=(0, 100), xlabel="Probability that the term is active (%)")
+    forced = len(forced_terms(result))
+    noun = "terms that were not forced" if forced else "terms"
+    figure, axes = _draw_bars(bars, result.n_terms - forced, noun, result.response)
+    axes.set(xlim=(0, 130), xticks=[0, 50, 100], xlabel="Probability of being active (%)")
     return figure
 
 
-def draw_tree_importance(result: CartResult) -> Figure:
+def draw_tree_importance(result: CartResult) -> Picture:
     ranked = sorted(result.variables, key=lambda score: -score.importance)
     bars = [
         _Bar(s.name, s.importance, f"{s.importance:.3g}", s.selected) for s in ranked[:MOST_BARS]
     ]
     figure, axes = _draw_bars(bars, len(ranked), "variables", result.response)
-    axes.set(xlim=(0, 100), xlabel="Importance in the regression tree")
+    axes.set(xlim=(0, 115), xticks=[0, 50, 100], xlabel="Importance in the tree")
     return figure
 
 
-def draw_evidence(result: FdrResult) -> Figure:
+def draw_evidence(result: FdrResult) -> Picture:
     bars = [
         _Bar(
             name,
@@ -62,78 +67,79 @@ def draw_evidence(result: FdrResult) -> Figure:
     ]
     figure, axes = _draw_bars(bars, result.n_tests, "tests", result.response)
     axes.axvline(-math.log10(result.settings.alpha), color=ORANGE, linewidth=1, zorder=0.9)
-    axes.set_xlim(left=0)
-    axes.set_xlabel(f"Evidence, −log₁₀ q (the line is at q = {result.settings.alpha:g})")
+    axes.set_xlim(0, 1.55 * max(*(bar.length for bar in bars), -math.log10(result.settings.alpha)))
+    axes.set_xlabel(f"−log₁₀ q, with a line at q = {result.settings.alpha:g}")
     return figure
 
 
-def draw_coefficients(result: GreedyResult) -> Figure:
+def draw_coefficients(result: GreedyResult) -> Picture:
     ranked = sorted(result.fit.coded_coefficients.items(), key=lambda item: -abs(item[1]))
+    forced = forced_terms(result)
     bars = [
-        _Bar(term, abs(value), f"{value:+.3g}".replace("-", "−"), True) for term, value in ranked
+        _Bar(
+            term + " (forced)" * (term in forced), abs(value), number(value, "+.3g"), selected=True
+        )
+        for term, value in ranked
     ]
-    figure, axes = _draw_bars(bars[:MOST_BARS], len(bars), "coefficients", result.response)
-    axes.set_xlabel("Size of the coded coefficient")
+    response = on_scale(result.response, result.fit.scale)
+    figure, axes = _draw_bars(bars[:MOST_BARS], len(bars), "coefficients", response)
+    axes.set(xlim=(0, 1.3 * bars[0].length or 1), xlabel="Size of the coded coefficient")
     return figure
 
 
-def _draw_bars(bars: Sequence[_Bar], total: int, noun: str, response: str) -> tuple[Figure, Axes]:
-    figure, axes = _rows([bar.name for bar in bars], 6.2)
-    colours = [BLUE if bar.selected else GREY for bar in bars]
-    drawn = axes.barh(range(len(bars)), [bar.length for bar in bars], 0.72, color=colours)
-    clear = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
-    axes.bar_label(
-        drawn, [bar.text for bar in bars], padding=4, color=MUTED, fontsize=8.5, bbox=clear
-    )
+def _draw_bars(bars: Sequence[_Bar], total: int, noun: str, response: str) -> tuple[Picture, Axes]:
     shown = f"The first {len(bars)} of {total:,}" if len(bars) < total else f"All {len(bars)}"
-    key = (
-        "; the selected ones are dark"
-        if any(bar.selected for bar in bars)
-        else "; none is selected"
-    )
-    add_title(axes, f"What matters for {label(response, 50)}", f"{shown} {noun}{key}")
+    selected = any(bar.selected for bar in bars)
+    key = "the selected ones are dark" if selected else "none is selected"
+    names = [bar.name for bar in bars]
+    figure, axes = _rows(names, f"What matters for {label(response)}", f"{shown} {noun}; {key}")
+    colours = [BLUE if bar.selected else GREY for bar in bars]
+    axes.hlines(range(len(bars)), 0, [bar.length for bar in bars], colours, linewidth=12)
+    for row, bar in enumerate(bars):
+        axes.text(bar.length, row, f"{PAD}{bar.text}", color=MUTED, va="center_baseline")
+    axes.locator_params("x", nbins=4)
     return figure, axes
 
 
 def _rows(
-    names: Sequence[str], width: float, row_inches: float = _ROW_INCHES
-) -> tuple[Figure, Axes]:
-    figure, axes = single_axes(width, row_inches * (len(names) + 0.5))
-    axes.set_yticks(range(len(names)), labels(names, 44))
-    axes.set_ylim(len(names) - 0.25, -0.75)
-    axes.tick_params(axis="y", length=0, pad=6)
-    axes.grid(axis="x")
+    names: Sequence[str], title: str, subtitle: str, row_inches: float = _ROW_INCHES
+) -> tuple[Picture, Axes]:
+    """The names are plain texts, which cost a fraction of what ticks do."""
+    figure, axes = single_axes(row_inches * (len(names) + 0.5), title, subtitle)
+    place = axes.get_yaxis_transform()
+    for row, name in enumerate(labels(names, 26)):
+        axes.text(-0.015, row, name, ha="right", va="center_baseline", transform=place)
+    axes.set(ylim=(len(names) - 0.25, -0.75), yticks=[])
     return figure, axes
 
 
-def draw_models(result: SamsResult | ExhaustiveResult) -> Figure:
-    """Which terms the leading models share, under the probability of each."""
-    models = result.models[:MOST_MODELS]
-    terms = list(dict.fromkeys(term for model in models for term in model.terms))[:40]
-    figure, axes = _rows(terms, max(4.5, 0.52 * len(models)))
-    axes.grid(False)
-    axes.grid(axis="y")
-    top = axes.inset_axes((0, 1, 1, 1.1 / figure.get_figheight()), xlim=(-0.6, len(models) - 0.4))
-    colours = [BLUE if set(model.terms) == set(result.selected) else MUTED for model in models]
-    for at, (model, colour) in enumerate(zip(models, colours, strict=True)):
-        rows = sorted(terms.index(term) for term in model.terms if term in terms)
+def draw_models(result: Search) -> Picture:
+    """Which terms the leading models share, over the probability of each."""
+    rivals = leading(result, MOST_MODELS)
+    terms = list(dict.fromkeys(term for rival in rivals for term in rival.terms))[:40]
+    subtitle = "A column for each; the selected one is blue"
+    subtitle += ". Forced terms are left out" * bool(forced_terms(result))
+    figure, axes = _rows(terms, f"Rival models of {label(result.response)}", subtitle)
+    axes.hlines(range(len(terms)), -0.6, len(rivals) - 0.4, FAINT, linewidth=0.8)
+    for at, rival in enumerate(rivals):
+        colour = BLUE if rival.selected else GREY
+        rows = sorted(terms.index(term) for term in rival.terms if term in terms)
         axes.plot([at] * len(rows), rows, "o-", color=colour, markersize=8, linewidth=1)
-    chances = [model.probability for model in models]
-    texts = [percent(chance).replace("under ", "<").replace("over ", ">") for chance in chances]
-    top.bar_label(top.bar(range(len(models)), chances, 0.6, color=colours), texts, padding=2)
-    top.set_ylim(0, 1.25 * max(chances) or 1)
-    top.set_axis_off()
-    axes.set_xticks(range(len(models)), [str(rank + 1) for rank in range(len(models))])
-    axes.set(xlim=top.get_xlim(), xlabel="Model")
-    nothing = percent(result.posterior.nothing_active)
-    subtitle = f"Each model's probability and terms. Nothing active: {nothing}"
-    add_title(top, f"Rival models of {label(result.response, 50)}", subtitle)
+        if not rival.terms:
+            middle, ink = (len(terms) - 1) / 2, BLUE if rival.selected else MUTED
+            axes.text(at, middle, "none", color=ink, rotation=90, ha="center", va="center")
+    chances = [percent(rival.probability) for rival in rivals]
+    short = [text.replace("under ", "<").replace("over ", ">") for text in chances]
+    axes.set_xticks(range(len(rivals)), short)
+    axes.set(xlim=(-0.6, len(rivals) - 0.4), xlabel="Probability")
     return figure
 
 
-def draw_relative_error(result: EvaluateResult) -> Figure:
+def draw_relative_error(result: EvaluateResult) -> Picture:
     names = [f"{label(subset.name)} ({subset.n_variables:,})" for subset in result.subsets]
-    figure, axes = _rows(names, 6.2, row_inches=0.5)
+    title = f"How well each subset predicts {label(result.response)}"
+    subtitle = "Box: quartiles. Whiskers: 5% to 95%. Dot: worst row. In brackets: variables"
+    figure, axes = _rows(names, title, subtitle, row_inches=0.5)
     errors = 100 * np.array([list(s.relative_error.model_dump().values()) for s in result.subsets])
     # Errors span decades, and the smallest may be 0.
     floor = max(float(errors[:, 1].min()) / 2, float(errors[:, 3].max()) * 1e-4, 1e-14)
@@ -158,6 +164,5 @@ def draw_relative_error(result: EvaluateResult) -> Figure:
     axes.set_xlabel("Relative error on unseen rows")
     axes.xaxis.set_major_formatter("{x:g}%")
     axes.xaxis.set_minor_formatter("")
-    subtitle = "Box: quartiles. Whiskers: 5% to 95%. Dot: worst row. In brackets: variables"
-    add_title(axes, f"How well each subset predicts {label(result.response, 50)}", subtitle)
+    axes.locator_params("x", numticks=4)
     return figure

@@ -4,112 +4,147 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.figure import Figure
 
 from vitalfew.errors import InputError, listed, quoted
-from vitalfew.plots import bars, fit, link, p_values, raster
-from vitalfew.plots.style import Format, draw, render
+from vitalfew.plots import bars, captions, chances, effects, fit, link, p_values, raster
+from vitalfew.plots.style import Format, Picture, draw, render
+from vitalfew.plots.surface import Surface
 from vitalfew.schema.analysis import AnyResult, SingleResult, result_for
+
+Section = Literal["effects", "diagnostics", "method"]
 
 
 @dataclass(frozen=True)
 class Plot:
     kind: str
-    draw: Callable[[Any], Figure]
-    reading: str
-    """How to read it, for the report."""
+    draw: Callable[[Any], Picture]
+    reading: str | Callable[[Any], str]
+    """How to read it, for the report. It must hold whatever the answer is."""
     has_data: Callable[[Any], object] = lambda result: True
+    section: Section = "method"
+    is_telling: Callable[[Any], object] = lambda result: True
+    """Whether the report shows it."""
+
+    def caption(self, result: SingleResult) -> str:
+        return self.reading if isinstance(self.reading, str) else self.reading(result)
 
 
-def _has_good_models(result: Any) -> bool:
-    return any(result.good_models.raster.terms)
+def _of_good_models(
+    kind: str, draw: Callable[[Any], Picture], reading: str | Callable[[Any], str]
+) -> Plot:
+    """One model alone makes every term a stripe, active or not."""
+    return Plot(
+        kind,
+        draw,
+        reading,
+        has_data=lambda result: any(result.good_models.raster.terms),
+        is_telling=lambda result: result.good_models.count > 1,
+    )
 
 
-_RESIDUALS = Plot(
-    "residuals",
-    fit.draw_residuals,
-    "Residuals should show no pattern. A bend suggests a missing term, a funnel suggests "
-    "taking logarithms, and a drift over the rows suggests a change during the experiment.",
-)
-SEARCH = [
+_EFFECTS = [
     Plot(
-        "models",
-        bars.draw_models,
-        "Each column is a model. A term with a dot in every column holds whichever rival is right.",
-        lambda result: result.models,
+        "effects",
+        effects.draw_main_effects,
+        captions.main_effects,
+        lambda result: Surface(result).used,
+        "effects",
     ),
+    Plot(
+        "interactions",
+        effects.draw_interactions,
+        captions.interactions,
+        lambda result: Surface(result).pairs,
+        "effects",
+    ),
+    Plot(
+        "contour",
+        effects.draw_contour,
+        captions.contour,
+        lambda result: Surface(result).has_contour,
+        "effects",
+    ),
+]
+_HALF_NORMAL = Plot(
+    "half_normal",
+    effects.draw_half_normal,
+    "Effects that are only noise follow the line, and real ones stand above it. Each point also "
+    "stands for its aliases.",
+    lambda result: result.contrasts,
+    "effects",
+)
+_RESIDUALS = Plot("residuals", fit.draw_residuals, captions.residuals, section="diagnostics")
+_FIT = [*_EFFECTS, _HALF_NORMAL, _RESIDUALS]
+SEARCH = [
+    *_FIT,
     Plot(
         "importance",
         bars.draw_inclusion,
-        "Each bar sums the probabilities of all the models that hold the term.",
-        lambda result: result.posterior.inclusion,
+        "Each bar sums the probabilities of all the models that hold the term, so a term can be "
+        "nearly certain while no single model is.",
+        chances.effects,
     ),
-    _RESIDUALS,
+    Plot(
+        "models",
+        bars.draw_models,
+        "Each column is a model, with a dot for each of its terms. Models that fit exactly alike "
+        "share a column.",
+        lambda result: chances.explanations(result)[1:],
+    ),
 ]
 SAMS = [
-    Plot(
-        "raster",
-        raster.draw_raster,
-        "Each row is a well-fitting model that has more terms than it needs. An active term makes "
-        "a solid stripe of one colour; scattered specks are noise. If there are few candidates, "
-        "all make stripes, and only strong colour counts.",
-        _has_good_models,
-    ),
-    Plot(
+    *SEARCH,
+    _of_good_models("raster", raster.draw_raster, captions.raster),
+    _of_good_models(
         "clustered_raster",
         raster.draw_clustered_raster,
-        "The same models, with like ones together. Stripes that run through every cluster are "
-        "safe; clusters with different stripes are rival explanations.",
-        _has_good_models,
+        "The same models, with like ones together. Clusters that differ in a strong colour are "
+        "rival explanations; pale differences are only noise.",
     ),
-    Plot(
+    _of_good_models(
         "link",
         link.draw_link,
-        "Large points are frequent terms, and thick lines are frequent pairs. One heavy web is a "
-        "clear answer; separate webs are rivals.",
-        _has_good_models,
+        "Large points are terms that many of those models hold, and thick lines are frequent "
+        "pairs. Being frequent is not the same as being active: go by the probabilities.",
     ),
-    *SEARCH,
 ]
 GREEDY = [
-    Plot(
-        "path",
-        fit.draw_path,
-        "Each step adds or drops terms. A flat stretch means that its models are about as good.",
-        lambda result: result.steps,
-    ),
+    *_FIT,
     Plot(
         "importance",
         bars.draw_coefficients,
         "With every factor coded from −1 to 1, the coefficients can be compared.",
         lambda result: result.fit.coded_coefficients,
     ),
-    _RESIDUALS,
+    Plot(
+        "path",
+        fit.draw_path,
+        "Each step adds or drops terms. Steps with nearly the same criterion are about as good.",
+        lambda result: result.steps,
+    ),
 ]
 FDR = [
-    Plot(
-        "p_values",
-        p_values.draw_p_values,
-        "Variables are selected up to the last point under the line. Points just above it may be "
-        "weak effects that more runs would show.",
-    ),
+    *_EFFECTS,
+    _RESIDUALS,
+    Plot("p_values", p_values.draw_p_values, captions.p_values),
     Plot(
         "importance",
         bars.draw_evidence,
-        "A q-value is the lowest false discovery rate that selects the variable. It measures how "
-        "sure an effect is, not how large.",
+        "A q-value is the lowest false discovery rate at which the variable passes its test. It "
+        "measures how sure an effect is, not how large.",
     ),
-    _RESIDUALS,
 ]
 CART = [
+    *_EFFECTS,
+    _RESIDUALS,
     Plot(
         "importance",
         bars.draw_tree_importance,
         "What each variable adds to the tree, also as a stand-in for another. The best scores 100.",
     ),
-    _RESIDUALS,
 ]
 EVALUATION = [
     Plot(
@@ -145,7 +180,7 @@ def draw_plot(result: AnyResult, kind: str | None = None, response: str | None =
     return draw(_drawing(result, kind or plot_kinds(result)[0]), _users_text(result))
 
 
-def _drawing(result: SingleResult, kind: str) -> Callable[[], Figure]:
+def _drawing(result: SingleResult, kind: str) -> Callable[[], Picture]:
     plots = available_plots(result)
     if kind not in plots:
         raise InputError(
@@ -157,4 +192,7 @@ def _drawing(result: SingleResult, kind: str) -> Callable[[], Figure]:
 def _users_text(result: SingleResult) -> str:
     if result.method == "evaluate":
         return result.response + "".join(subset.name for subset in result.subsets)
-    return "".join([*(column.name for column in result.columns), *result.fit.coded_coefficients])
+    codes = result.model.factors if result.model else []
+    labels = [label for code in codes if code.kind == "label" for label in code.labels]
+    names = [column.name for column in result.columns]
+    return "".join([*names, *labels, *result.fit.coded_coefficients])

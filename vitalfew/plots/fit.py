@@ -4,44 +4,61 @@ from statistics import NormalDist
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from vitalfew.arrays import Floats
-from vitalfew.plots.lettering import label
-from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, NotebookFigure, add_title, single_axes
+from vitalfew.arrays import Flags, Floats
+from vitalfew.model.scales import TRANSFORMS
+from vitalfew.plots.lettering import PAD, label
+from vitalfew.plots.numbers import on_scale
+from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, Picture, single_axes
 from vitalfew.schema.greedy import GreedyResult, Step
 from vitalfew.schema.result import Selection
 
-MOST_STEPS = 40
+MOST_STEPS = 20
 _OUTLYING = 3.0
 """In standard deviations of the residuals."""
 
 
-def draw_residuals(result: Selection) -> Figure:
-    residuals, fitted = np.array(result.fit.residuals), np.array(result.fit.fitted)
+def draw_residuals(result: Selection) -> Picture:
+    """On the fit's scale, where they should look like noise."""
+    fit = result.fit
     dropped = [row for gone in result.rows.dropped for row in gone.rows]
-    rows = np.setdiff1d(np.arange(1, result.rows.total + 1), dropped)
-    if exact := result.fit.r2 > 1 - 1e-14:  # what is left is rounding, whose patterns mean nothing
-        residuals = np.zeros_like(residuals)
-    figure = NotebookFigure(figsize=(9, 2.7))
-    margins = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.08}
-    by_fit, by_row, normal = figure.subplots(1, 3, sharey=True, gridspec_kw=margins)
-    _scatter(by_fit, fitted, residuals, "Fitted value")
-    _scatter(by_row, rows.astype(np.float64), residuals, "Row")
-    by_row.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    for axes in (by_fit, by_row):
+    rows = np.setdiff1d(np.arange(1, result.rows.total + 1), dropped).astype(np.float64)
+    forward = TRANSFORMS[fit.scale].forward
+    with np.errstate(all="ignore"):
+        fitted = forward(np.array(fit.fitted))
+        residuals = forward(np.add(fit.fitted, fit.residuals)) - fitted
+    if fit.scale == "identity":
+        residuals = np.array(fit.residuals)
+    if exact := fit.r2 > 1 - 1e-14:  # what is left is rounding, whose patterns mean nothing
+        residuals = np.where(_is_stray(result, rows), residuals, 0)
+    known = np.isfinite(residuals)
+    rows, fitted, residuals = rows[known], fitted[known], residuals[known]
+    stray = _is_stray(result, rows)
+    quality = "The fit is exact" if exact else f"R² = {fit.r2:.3f}"
+    subtitle = f"{quality}, on {int((~stray).sum()):,} rows"
+    subtitle += ". The fit leaves out the stray runs, in orange" * bool(stray.any())
+    title = f"Residuals of {on_scale(label(result.response), fit.scale)}"
+    figure = Picture(3.3, title, subtitle)
+    by_row = figure.add_axes((0, 0.58, 1, 0.42))
+    by_fit = figure.add_axes((0, 0, 0.48, 0.42))
+    normal = figure.add_axes((0.52, 0, 0.48, 0.42), yticks=[])
+    for axes, x, name in ((by_row, rows, "Row"), (by_fit, fitted, "Fitted value")):
+        _scatter(axes, x[~stray], residuals[~stray], name)
+        axes.plot(x[stray], residuals[stray], "D", color=ORANGE, markersize=5, mew=0)
         axes.axhline(0, color=GREY, linewidth=1, zorder=1)
-    for at in np.argsort(-np.abs(residuals))[:3]:
-        if abs(residuals[at]) > _OUTLYING * residuals.std():
-            place = (rows[at], residuals[at])
-            by_row.annotate(str(rows[at]), place, (5, 0), textcoords="offset points", va="center")
-    _draw_normal_quantiles(normal, residuals)
-    by_fit.set_ylabel("Residual")
-    quality = "The fit is exact" if exact else f"R² = {result.fit.r2:.3f}"
-    title = f"Residuals of the selected model of {label(result.response, 50)}"
-    add_title(by_fit, title, f"{quality}, on {len(rows):,} rows")
+        axes.locator_params("y", nbins=3)
+    by_row.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    far = stray | (np.abs(residuals) > _OUTLYING * residuals[~stray].std())
+    for at in np.argsort(-np.abs(residuals) * far)[: min(3, far.sum())]:
+        by_row.text(rows[at], residuals[at], f"{2 * PAD}{rows[at]:.0f}", va="center")
+    _draw_normal_quantiles(normal, residuals[~stray])
+    normal.set_ylim(by_fit.get_ylim())
     return figure
+
+
+def _is_stray(result: Selection, rows: Floats) -> Flags:
+    return np.isin(rows, [outlier.row for outlier in result.rows.outliers])
 
 
 def _draw_normal_quantiles(axes: Axes, residuals: Floats) -> None:
@@ -56,11 +73,11 @@ def _scatter(axes: Axes, x: Floats, y: Floats, name: str) -> None:
     many = len(x) > 200
     size, alpha = (3, 0.5) if many else (5, 0.85)
     axes.plot(x, y, "o", color=BLUE, markersize=size, alpha=alpha, mew=0, rasterized=len(x) > 500)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(3))
     axes.set_xlabel(name)
 
 
-def draw_path(result: GreedyResult) -> Figure:
+def draw_path(result: GreedyResult) -> Picture:
     steps = result.steps
     terms: set[str] = set()
     chosen = []
@@ -72,22 +89,21 @@ def draw_path(result: GreedyResult) -> Figure:
     chosen = chosen or [int(np.argmin([step.criterion for step in steps]))]
     # A long path is cut to the steps around the selected model, so that each can be named.
     shown = range(len(steps))[: max(MOST_STEPS, chosen[0] + 6)][-MOST_STEPS:]
-    figure, axes = single_axes(max(6.8, 0.22 * len(shown)), 3.2)
-    criteria = [steps[at].criterion for at in shown]
-    axes.plot(shown, criteria, "o-", color=GREY, markerfacecolor=MUTED, mew=0)
-    for at in set(chosen).intersection(shown):
-        axes.plot(at, steps[at].criterion, "D", color=BLUE, markersize=9)
-    moves = [_move(steps[at]) for at in shown]
-    axes.set_xticks(shown, moves, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set(xlabel="Step", ylabel="Criterion (lower is better)")
-    axes.grid(axis="y")
-    title = f"Path of models for {label(result.response, 50)}"
     part = f". Steps {shown[0]} to {shown[-1]} of {len(steps) - 1}" * (len(shown) < len(steps))
-    add_title(axes, title, f"The diamond is {meaning}{part}")
+    title = f"Path of models for {label(result.response)}"
+    figure, axes = single_axes(0.24 * len(shown) + 0.3, title, f"The diamond is {meaning}{part}")
+    criteria = [steps[at].criterion for at in shown]
+    axes.plot(criteria, shown, "o-", color=GREY, markerfacecolor=MUTED, mew=0)
+    for at in set(chosen).intersection(shown):
+        axes.plot(steps[at].criterion, at, "D", color=BLUE, markersize=9)
+    axes.set_yticks(shown, [_move(steps[at]) for at in shown])
+    axes.set(ylim=(shown[-1] + 0.6, shown[0] - 0.6), xlabel="Criterion (lower is better)")
+    axes.locator_params("x", nbins=4)
+    axes.grid(axis="x")
     return figure
 
 
 def _move(step: Step) -> str:
     moves = [f"+ {term}" for term in step.added] + [f"− {term}" for term in step.dropped]
-    more = [f"and {len(moves) - 2} more"] * (len(moves) > 2)
-    return " ".join([*(label(move, 28) for move in moves[:2]), *more]) or "start"
+    more = f" and {len(moves) - 1} more" * (len(moves) > 1)
+    return label(moves[0], 22) + more if moves else "start"

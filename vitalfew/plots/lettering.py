@@ -8,6 +8,8 @@ from functools import cache
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
+PAD = "\N{NO-BREAK SPACE}"
+"""An SVG drops a plain space at either end of a text."""
 _USUAL = "DejaVu Sans"
 _LAST_RESORT = "Last Resort High-Efficiency"
 """Comes with matplotlib, and shows a character's script. Unless it is named, using it warns."""

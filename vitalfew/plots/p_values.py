@@ -2,12 +2,11 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from vitalfew.arrays import Floats
 from vitalfew.plots.lettering import label, labels
-from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, add_title, single_axes
+from vitalfew.plots.style import BLUE, MUTED, ORANGE, Picture, name_points, single_axes
 from vitalfew.schema.screening import FdrResult, VariableTest
 
 MOST_NAMED = 12
@@ -33,12 +32,15 @@ def ranked_tests(result: FdrResult) -> list[tuple[str, VariableTest]]:
     ]
 
 
-def draw_p_values(result: FdrResult) -> Figure:
+def draw_p_values(result: FdrResult) -> Picture:
     names, tests = zip(*ranked_tests(result), strict=True)
     ranks = np.arange(1, len(tests) + 1)
     heights = _height(np.array([test.p_value for test in tests]))
     selected = np.array([test.selected for test in tests])
-    figure, axes = single_axes(6.8, 4.2)
+    subtitle = f"{len(result.selected_variables):,} of {len(result.variables):,} variables selected"
+    if len(tests) < len(result.variables):
+        subtitle += "; “+3” marks a group with three more members"
+    figure, axes = single_axes(3.2, f"Evidence of an effect on {label(result.response)}", subtitle)
     along = np.geomspace(0.85, len(tests) * 1.15, 100)
     line = _height(along * result.line_slope)
     axes.plot(along, line, color=ORANGE, label=f"FDR line, α = {result.settings.alpha:g}")
@@ -49,12 +51,8 @@ def draw_p_values(result: FdrResult) -> Figure:
     )
     _draw_scales(axes, len(tests), lowest=min(heights.min(), line.min()))
     n_named = min(MOST_NAMED, max(int(selected.sum()), 3))
-    _name_points(axes, labels(names[:n_named]), heights)
-    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.12), ncols=3, borderaxespad=0)
-    subtitle = f"{len(result.selected_variables):,} of {len(result.variables):,} variables selected"
-    if len(tests) < len(result.variables):
-        subtitle += "; “+3” marks a group with three more members"
-    add_title(axes, f"Evidence of an effect on {label(result.response, 50)}", subtitle)
+    name_points(axes, labels(names[:n_named], 18), ranks.astype(np.float64), heights)
+    axes.legend(loc="upper left", bbox_to_anchor=(0, -0.16), borderaxespad=0)
     return figure
 
 
@@ -66,9 +64,8 @@ def _height(p: Floats) -> Floats:
 
 def _draw_scales(axes: Axes, n_tests: int, lowest: float) -> None:
     axes.set(xscale="log", xlabel="Rank", ylabel="p-value")
-    ranks = [
-        step * 10**power for power in range(7) for step in ((1, 2, 5) if n_tests < 2000 else (1, 3))
-    ]
+    steps = (1, 2, 5) if n_tests < 200 else (1,)
+    ranks = [rank for power in range(7) for step in steps if (rank := step * 10**power) <= n_tests]
     axes.set_xticks(ranks, [f"{rank:,}" for rank in ranks])
     axes.xaxis.set_minor_locator(NullLocator())
     powers = [
@@ -77,27 +74,3 @@ def _draw_scales(axes: Axes, n_tests: int, lowest: float) -> None:
     axes.set_yticks(_height(10.0 ** -np.array(_DECADES)), powers)
     axes.set(xlim=(0.85, n_tests * 1.15), ylim=(lowest * 1.06 - 0.02, -0.03 * lowest + 0.01))
     axes.grid()
-
-
-def _name_points(axes: Axes, names: list[str], heights: Floats) -> None:
-    """In a column at the right, each as near to its point's height as its neighbours allow."""
-    low, high = axes.get_ylim()
-    places = ((heights[: len(names)] - low) / (high - low)).tolist()
-    step = 0.048
-    for at in range(1, len(places)):
-        places[at] = max(places[at], places[at - 1] + step)
-    for at, name in enumerate(names):
-        axes.annotate(
-            name,
-            (at + 1, heights[at]),
-            (1.02, min(places[at], 0.98 - step * (len(names) - 1 - at))),
-            textcoords="axes fraction",
-            va="center",
-            arrowprops={
-                "arrowstyle": "-",
-                "color": GREY,
-                "lw": 0.5,
-                "relpos": (0, 0.5),
-                "shrinkB": 4,
-            },
-        )

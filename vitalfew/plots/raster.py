@@ -7,18 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from vitalfew.arrays import Flags, Floats, Ints
-from vitalfew.plots.lettering import label, labels
-from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, NotebookFigure, add_title
+from vitalfew.plots.lettering import PAD, label, labels
+from vitalfew.plots.numbers import number, on_scale
+from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, Picture
 from vitalfew.schema.search import Raster, SamsResult
 
-MOST_LABELLED = 32
+MOST_LABELLED = 18
 _WIDE = 20
 """Pixels in a labelled column. The others share `_NARROW_TOTAL`."""
-_NARROW_TOTAL = 260
+_NARROW_TOTAL = 110
 # Zero is grey, not white, so that a small coefficient differs from an absent term.
 _COLOURS = LinearSegmentedColormap.from_list(
     "signed",
@@ -57,18 +57,18 @@ class _Columns:
         return (self.edges[:-1] + self.edges[1:]) / 2
 
 
-def draw_raster(result: SamsResult) -> Figure:
+def draw_raster(result: SamsResult) -> Picture:
     raster = result.good_models.raster
     order = np.arange(len(raster.rss))
     figure, axes = _draw(result, order, "Good models", "best at the top")
-    ticks = MaxNLocator(5, integer=True).tick_values(0, raster.rank[-1])
+    ticks = MaxNLocator(4, integer=True).tick_values(0, raster.rank[-1])
     ranks = sorted({1, *(int(tick) for tick in ticks if 1 < tick <= raster.rank[-1])})
     axes.set_yticks(np.interp(ranks, raster.rank, order) + 0.5, [f"{rank:,}" for rank in ranks])
     axes.set_ylabel("Rank by RSS")
     return figure
 
 
-def draw_clustered_raster(result: SamsResult) -> Figure:
+def draw_clustered_raster(result: SamsResult) -> Picture:
     clusters = np.array(result.good_models.raster.cluster)
     order = np.argsort(clusters, kind="stable")
     figure, axes = _draw(result, order, "Families of good models", "best first in each cluster")
@@ -76,34 +76,28 @@ def draw_clustered_raster(result: SamsResult) -> Figure:
     ends = np.cumsum(sizes)
     for end in ends[:-1]:
         axes.axhline(end, color=INK, linewidth=0.8)
-    shares = sizes / sizes.sum()
-    names = [f"{at} ({share:.0%})" * bool(share > 0.025) for at, share in enumerate(shares, 1)]
+    names = [str(at) * bool(size > 0.04 * sizes.sum()) for at, size in enumerate(sizes, 1)]
     axes.set_yticks(ends - sizes / 2, names)
     axes.tick_params(axis="y", length=0)
     axes.set_ylabel("Cluster")
     return figure
 
 
-def _draw(result: SamsResult, order: Ints, title: str, sorting: str) -> tuple[Figure, Axes]:
+def _draw(result: SamsResult, order: Ints, title: str, sorting: str) -> tuple[Picture, Axes]:
     good, columns = result.good_models, _Columns.of(result)
-    figure = NotebookFigure(figsize=(9, 4.9))
-    top = figure.add_axes((0, 0.87, 0.84, 0.13))
-    axes = figure.add_axes((0, 0, 0.84, 0.85))
-    _draw_frequencies(top, columns)
-    _draw_coefficients(
-        axes, figure.add_axes((0.985, 0.2, 0.015, 0.45)), good.raster, order, columns
-    )
-    _draw_rss(figure.add_axes((0.855, 0, 0.1, 0.85)), np.array(good.raster.rss)[order])
-    shown = f"{len(order):,} of " * (len(order) < good.count) + f"{good.count:,}"
+    close = good.raster.rank[-1]
+    shown = f"{len(order):,} of " * (len(order) < close) + f"the best {close:,}"
     rare = "; rare terms are narrow" * (not columns.labelled.all())
     subtitle = f"{shown} models of {result.settings.model_size} terms, {sorting}{rare}"
-    add_title(top, f"{title} of {label(result.response, 50)}", subtitle)
+    title = f"{title} of {on_scale(label(result.response), good.scale)}"
+    figure = Picture(3.7, title, subtitle[0].upper() + subtitle[1:])
+    axes = figure.add_axes((0, 0, 1, 1))
+    _draw_coefficients(axes, good.raster, order, columns)
+    _draw_margins(axes, columns, np.array(good.raster.rss)[order])
     return figure, axes
 
 
-def _draw_coefficients(
-    axes: Axes, key: Axes, raster: Raster, order: Ints, columns: _Columns
-) -> None:
+def _draw_coefficients(axes: Axes, raster: Raster, order: Ints, columns: _Columns) -> None:
     pixels = np.floor(columns.edges).astype(int).tolist()
     image = np.full((len(order), pixels[-1] + 1), np.nan)
     for row, model in enumerate(order):
@@ -113,40 +107,41 @@ def _draw_coefficients(
             image[row, start + gap : max(stop - gap, start + 1)] = value
     reach = float(np.quantile(np.abs(np.concatenate(raster.coefficients)), 0.97)) or 1.0
     scale = ScalarMappable(Normalize(-reach, reach), _COLOURS)
+    width, height = columns.edges[-1], len(order)
+    extent = (0.0, float(image.shape[1]), float(height), 0.0)
     axes.imshow(
-        scale.to_rgba(image, bytes=True),
-        aspect="auto",
-        interpolation="nearest",
-        extent=(0, image.shape[1], len(order), 0),
+        scale.to_rgba(image, bytes=True), aspect="auto", interpolation="none", extent=extent
     )
-    bar = axes.figure.colorbar(scale, key, ticks=MaxNLocator(4, symmetric=True))
-    bar.set_label("Coded coefficient")
-    key.spines[:].set_visible(False)
-    names = labels([raster.term_names[at] for at in np.flatnonzero(columns.labelled)], 30)
-    axes.set_xticks(columns.centres[columns.labelled], names, rotation=90)
-    for text, selected in zip(
-        axes.get_xticklabels(), columns.selected[columns.labelled], strict=True
-    ):
-        text.set(color=INK if selected else MUTED, fontweight="bold" if selected else "normal")
-    axes.set_xlim(0, columns.edges[-1])
-    axes.spines[:].set_visible(True)
+    key = scale.to_rgba(np.linspace(-reach, reach, 64)[None], bytes=True)
+    extent = (0.4 * width, 0.75 * width, -0.17 * height, -0.2 * height)
+    axes.imshow(key, aspect="auto", interpolation="none", extent=extent)
+    ends = f"Coefficient {number(-reach, '.2g')}{PAD}", f"{PAD}{number(reach, '+.2g')}"
+    for x, text, side in zip(extent[:2], ends, ("right", "left"), strict=True):
+        axes.text(x, -0.185 * height, text, color=MUTED, ha=side, va="center")
+    places = np.flatnonzero(columns.labelled)
+    for at, name in zip(places, labels([raster.term_names[at] for at in places], 22), strict=True):
+        look = {"color": INK, "fontweight": "bold"} if columns.selected[at] else {"color": MUTED}
+        axes.text(
+            columns.centres[at], 1.015 * height, name, look, rotation=90, ha="center", va="top"
+        )
+    axes.set(xlim=(0, 1.16 * width), ylim=(height, -0.21 * height), xticks=[])
+    axes.spines["left"].set_bounds(0, height)
+    axes.spines["bottom"].set_bounds(0, width)
 
 
-def _draw_frequencies(axes: Axes, columns: _Columns) -> None:
+def _draw_margins(axes: Axes, columns: _Columns, rss: Floats) -> None:
+    """Each term's share of the models above, and each model's RSS at the right."""
+    width, height = columns.edges[-1], len(rss)
     lefts, rights = columns.edges[:-1] + columns.labelled, columns.edges[1:] - columns.labelled
+    base, tops = -0.015 * height, -(0.015 + 0.11 * columns.frequencies) * height
     bars = [
-        [(left, 0), (left, share), (right, share), (right, 0)]
-        for left, right, share in zip(lefts, rights, columns.frequencies, strict=True)
+        [(left, base), (left, top), (right, top), (right, base)]
+        for left, right, top in zip(lefts, rights, tops, strict=True)
     ]
     colours = [INK if selected else GREY for selected in columns.selected]
-    axes.add_collection(PolyCollection(bars, facecolors=colours, linewidths=0))
-    axes.set(xlim=(0, columns.edges[-1]), ylim=(0, 1), xticks=[], ylabel="Share")
-    axes.set_yticks([0.5, 1], ["50%", "100%"])
-
-
-def _draw_rss(axes: Axes, rss: Floats) -> None:
-    axes.fill_betweenx(np.arange(len(rss) + 1), [*rss, rss[-1]], step="post", color=GREY, lw=0)
-    axes.set(xlim=(0, rss.max() or 1), ylim=(len(rss), 0), yticks=[], xlabel="RSS")
-    axes.set_xticks(
-        [0, rss.max()], ["0", f"{rss.max():,.0f}" if 100 < rss.max() < 1e6 else f"{rss.max():.3g}"]
-    )
+    axes.add_collection(PolyCollection(bars, facecolors=colours, linewidths=0), autolim=False)
+    axes.text(1.02 * width, -0.07 * height, "Share", color=MUTED, va="center")
+    lengths = width * (1.02 + 0.14 * np.append(rss, rss[-1]) / (rss.max() or 1))
+    axes.fill_betweenx(np.arange(height + 1), 1.02 * width, lengths, step="post", color=GREY, lw=0)
+    worst = f"RSS, to\n{number(rss.max(), '.3g')}"
+    axes.text(1.02 * width, 1.015 * height, worst, color=MUTED, va="top")

@@ -1,6 +1,7 @@
 """The look that all plots share. Blue, orange and grey stay apart for colour-blind readers."""
 
 import io
+import textwrap
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,17 +9,24 @@ from typing import Any, Literal
 
 import matplotlib.style
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, BboxTransformFrom, BboxTransformTo
 
+from vitalfew.arrays import Floats
 from vitalfew.plots.lettering import any_font_weight, font_families
 
 Format = Literal["svg", "png"]
 
 BLUE, ORANGE = "#0b62a4", "#c85200"
 INK, MUTED, GREY, FAINT = "#1c2733", "#566270", "#a9b2bc", "#e6e9ed"
-DPI = 130
+DPI = 170
+WIDTH = 4.8
+"""Inches. At this width a phone shows the labels at their own size."""
+_MARGIN = 0.08
+_NARROWEST = 1.9
+_HEADINGS = ({"fontsize": 12, "color": INK}, 48), ({"fontsize": 9.5, "color": MUTED}, 64)
+"""The title's and the subtitle's look, and the letters in a line."""
 
 _SETTINGS: dict[str, Any] = {
     "font.size": 9.5,
@@ -30,6 +38,7 @@ _SETTINGS: dict[str, Any] = {
     "axes.labelcolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titley": 1.0,  # left to itself, matplotlib measures every label to place a title
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": FAINT,
@@ -56,53 +65,68 @@ def _styled(names: str) -> Iterator[None]:
             yield
 
 
-def _bounds(figure: Figure) -> Bbox:
-    """In inches. The picture grows round its labels, so that long ones never squeeze the plot."""
-    figure.set_dpi(DPI)
-    return FigureCanvasAgg(figure).figure.get_tightbbox().padded(0.18)
+class Picture(Figure):
+    """A figure of the common width, which shows itself in a notebook without pyplot."""
 
-
-def render(drawing: Callable[[], Figure], format: Format, names: str) -> bytes:
-    output = io.BytesIO()
-    with _styled(names):
-        figure = drawing()
-        options = {"bbox_inches": _bounds(figure), **_FORMATS[format]}
-        figure.savefig(output, format=format, dpi=DPI, **options)
-    return output.getvalue()
-
-
-class NotebookFigure(Figure):
-    """Shows itself in a notebook, which without pyplot has no display for figures."""
+    def __init__(self, height: float, title: str, subtitle: str) -> None:
+        """`height`, in inches, is that of the area which the axes share."""
+        super().__init__(figsize=(WIDTH, height), dpi=72)
+        self.headings = title, subtitle
 
     def _repr_png_(self) -> bytes:
         self.savefig(output := io.BytesIO(), format="png")
         return output.getvalue()
 
 
-def draw(drawing: Callable[[], Figure], names: str) -> Figure:
-    """A figure that holds all its labels, for the caller to show, change or save."""
-    with _styled(names):
-        figure = drawing()
-        bounds = _bounds(figure)
-        move = BboxTransformTo(figure.bbox_inches.frozen()) + BboxTransformFrom(bounds.frozen())
-        for axes in figure.axes:
-            axes.set_position(axes.get_position(original=True).transformed(move))
-        figure.set_size_inches(bounds.width, bounds.height)
+def single_axes(height: float, title: str, subtitle: str) -> tuple[Picture, Axes]:
+    figure = Picture(height, title, subtitle)
+    return figure, figure.add_axes((0, 0, 1, 1))
+
+
+def name_points(axes: Axes, names: list[str], x: Floats, y: Floats) -> None:
+    """In a column at the right, each as near to its point as its neighbours allow. Lowest first."""
+    low, high = axes.get_ylim()
+    step, place = 0.058, -1.0
+    for at, name in enumerate(names):
+        place = max((y[at] - low) / (high - low), place + step)
+        height = min(place, 0.98 - step * (len(names) - 1 - at))
+        axes.text(1.02, height, name, va="center", transform=axes.transAxes)
+        ends = [x[at], axes.get_xlim()[1]], [y[at], low + height * (high - low)]
+        axes.plot(*ends, color=GREY, linewidth=0.5, zorder=1, scalex=False, scaley=False)
+
+
+def _lay_out(figure: Picture) -> Picture:
+    """The axes give way to their labels, down to a least width, and the headings go on top."""
+    renderer = RendererSVG(1, 1, io.StringIO())  # type: ignore[no-untyped-call]
+    ink = Bbox.union([box for axes in figure.axes if (box := axes.get_tightbbox(renderer))])
+    (left, bottom), (right, top) = ink.get_points() / figure.dpi
+    left, labels = min(left, 0), max(right, WIDTH) - WIDTH - min(left, 0)
+    inner = max(WIDTH - 2 * _MARGIN - labels, _NARROWEST)
+    width, height = inner + labels + 2 * _MARGIN, top - bottom + 2 * _MARGIN
+    area = Bbox.from_bounds(_MARGIN - left, _MARGIN - bottom, inner, figure.get_figheight())
+    for words, (look, letters) in reversed([*zip(figure.headings, _HEADINGS, strict=True)]):
+        lines = textwrap.fill(words, letters, break_long_words=False, break_on_hyphens=False)
+        text = figure.text(_MARGIN, height, lines, look, va="bottom")
+        text.set_transform(figure.dpi_scale_trans)
+        size = text.get_window_extent(renderer)
+        width = max(width, size.width / figure.dpi + 2 * _MARGIN)
+        height += size.height / figure.dpi + _MARGIN
+    move = BboxTransformTo(area) + BboxTransformFrom(Bbox.from_bounds(0, 0, width, height))
+    for axes in figure.axes:
+        axes.set_position(axes.get_position(original=True).transformed(move))
+    figure.set_size_inches(width, height)
+    figure.set_dpi(DPI)
     return figure
 
 
-def add_title(axes: Axes, title: str, subtitle: str, lift: float = 0) -> None:
-    """Above the axes' left edge, and `lift` points higher still."""
-    place: dict[str, Any] = {
-        "xy": (0, 1),
-        "xycoords": "axes fraction",
-        "textcoords": "offset points",
-    }
-    axes.annotate(title, xytext=(0, lift + 27), fontsize=12.5, **place)
-    axes.annotate(subtitle, xytext=(0, lift + 11), color=MUTED, **place)
+def render(drawing: Callable[[], Picture], format: Format, names: str) -> bytes:
+    output = io.BytesIO()
+    with _styled(names):
+        _lay_out(drawing()).savefig(output, format=format, dpi=DPI, **_FORMATS[format])
+    return output.getvalue()
 
 
-def single_axes(width: float, height: float) -> tuple[Figure, Axes]:
-    """The size, in inches, is that of the area inside the axes."""
-    figure = NotebookFigure(figsize=(width, height))
-    return figure, figure.add_axes((0, 0, 1, 1))
+def draw(drawing: Callable[[], Picture], names: str) -> Figure:
+    """A figure that holds all its labels, for the caller to show, change or save."""
+    with _styled(names):
+        return _lay_out(drawing())

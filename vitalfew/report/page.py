@@ -7,26 +7,33 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from vitalfew.errors import percent
 from vitalfew.plots.catalog import available_plots, render_plot
-from vitalfew.report.verdict import verdict_sentences
+from vitalfew.plots.numbers import number, on_scale
+from vitalfew.report.story import tell
 from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 
+_MOST_PLOTS = 10
+"""Several responses share them, which keeps the page short and quick."""
 
-def render_report(result: AnyResult) -> str:
-    return _template().render(sections=list(map(_section, single_results(result))))
+
+def render_report(result: AnyResult, origin: str = "") -> str:
+    """`origin` names the data and the date."""
+    results = single_results(result)
+    n_plots = max(1, _MOST_PLOTS // len(results))
+    return _template().render(sections=[_section(each, origin, n_plots) for each in results])
 
 
-def _section(result: SingleResult) -> dict[str, Any]:
-    figures = [
-        {"kind": kind, "reading": plot.reading, "svg": _encoded(render_plot(result, kind, "svg"))}
-        for kind, plot in available_plots(result).items()
-    ]
+def _section(result: SingleResult, origin: str, n_plots: int) -> dict[str, Any]:
+    plots = [plot for plot in available_plots(result).values() if plot.is_telling(result)]
+    figures = defaultdict(list)
+    for plot in plots[:n_plots]:
+        svg = b64encode(render_plot(result, plot.kind, "svg")).decode()
+        figures[plot.section].append({"kind": plot.kind, "text": plot.caption(result), "svg": svg})
     return {
         "result": result,
-        "method": result.settings.method.title,
-        "sentences": verdict_sentences(result),
+        "story": tell(result, origin),
         "figures": figures,
+        "other_plots": [plot.kind for plot in plots[n_plots:]],
         "fates": _fates(result),
         "settings": result.settings.model_dump(mode="json", exclude_none=True),
     }
@@ -41,16 +48,8 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": percent, "number": _number, "count": "{:,}".format}
+    environment.filters |= {"on_scale": on_scale, "number": number, "count": "{:,}".format}
     return environment.get_template("report.html")
-
-
-def _encoded(picture: bytes) -> str:
-    return b64encode(picture).decode()
-
-
-def _number(value: float | None, form: str = ".4g") -> str:
-    return "–" if value is None else format(value, form).replace("-", "−")
 
 
 def _fates(result: SingleResult) -> dict[Any, list[str]]:

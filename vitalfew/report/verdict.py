@@ -1,15 +1,26 @@
 """A result in plain words: the answer, and how sure it is."""
 
-import math
-from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from vitalfew.errors import percent
+from vitalfew.plots.chances import (
+    Effect,
+    Explanation,
+    Search,
+    effects,
+    explanations,
+    forced_terms,
+    found_terms,
+    mixture_components,
+)
 from vitalfew.report.wording import joined
 from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 from vitalfew.schema.greedy import LarsResult, StepwiseResult
-from vitalfew.schema.search import ExhaustiveResult, RankedModel, SamsResult
+from vitalfew.schema.result import Selection
 
+SURE, LIKELY = 0.9, 0.5
+_WORTH_NAMING = 0.1
+_MOST_ALIASES = 3
 _CRITERIA = {"entropy": "entropy", "aicc": "AICc", "bic": "BIC", "rss": "residual sum of squares"}
 
 
@@ -23,64 +34,119 @@ def verdict_sentences(result: SingleResult) -> list[str]:
     return sentences
 
 
-def search(result: SamsResult | ExhaustiveResult) -> list[str]:
-    others = [model for model in result.models if not _is_selected(model, result)]
-    rival = max(others, key=lambda model: model.probability, default=None)
-    nothing = result.posterior.nothing_active
-    if not result.selected:
-        sentences = [
-            f"No term has a clear effect on {result.response}.",
-            f"The probability that nothing is active is {percent(nothing)}.",
-        ]
-        if rival:
-            if nothing < 0.2:
-                sentences.append("So something probably matters, but the data do not show what.")
-            sentences.append(f"The best candidate is {_with_probability(rival)}.")
+def search(result: Search) -> list[str]:
+    listed, rivals = effects(result), explanations(result)
+    chosen = [effect for effect in listed if effect.selected]
+    left_out = [each for each in listed if not each.selected and each.probability >= LIKELY]
+    if not chosen:
+        return [*_nothing_clear(result, rivals), *_left_out(left_out), *_forced(result)]
+    chosen.sort(key=lambda effect: result.selected.index(effect.terms[0]))
+    sentences = [_headline(result, chosen)]
+    if doubtful := [effect for effect in chosen if effect.probability < SURE]:
+        sentences.append(f"The probability of an effect is {_chances(doubtful)}.")
+    else:
+        least = percent(min(effect.probability for effect in chosen))
+        subject = "Each is" if chosen[1:] else "It is"
+        bound = " or more" * (bool(chosen[1:]) and not least.startswith("over"))
+        sentences.append(f"{subject} active with a probability of {least}{bound}.")
+    if mixture_components(result):
+        sentences.append("A mixture's components count as one: some of them may do little.")
+    return [
+        *sentences,
+        *_left_out(left_out),
+        *_whole_model(result, rivals),
+        *_aliases(result),
+        *_forced(result),
+    ]
+
+
+def _headline(result: Search, chosen: list[Effect]) -> str:
+    if criterion := _CRITERIA.get(result.settings.criterion):
+        names = joined([effect.name for effect in chosen])
+        return f"By {criterion}, the best model of {result.response} has {names}."
+    grades: dict[str, list[str]] = {"": [], "probably ": [], "perhaps ": []}
+    for effect in chosen:
+        chance = effect.probability
+        grade = "" if chance >= SURE else "probably " if chance >= LIKELY else "perhaps "
+        first, *aliases = effect.terms
+        grades[grade].append(f"{first} (or an alias)" if aliases else first)
+    (best, named), *others = ((grade, joined(names)) for grade, names in grades.items() if names)
+    rest = "".join(f", and {grade}on {names}" for grade, names in others)
+    return f"{result.response} {best}depends on {named}{rest}."
+
+
+def _nothing_clear(result: Search, rivals: list[Explanation]) -> list[str]:
+    nothing, other = result.posterior.nothing_active, "other " * bool(forced_terms(result))
+    lead = "Apart from the forced terms, no" if other else "No"
+    sentences = [
+        f"{lead} term has a clear effect on {result.response}.",
+        f"The probability that nothing {'else ' * bool(other)}is active is {percent(nothing)}.",
+    ]
+    if candidates := [rival for rival in rivals if rival.terms]:
+        if nothing < LIKELY:
+            sentences.append("So something probably matters, but the data do not show what.")
+        best = max(candidates, key=lambda rival: rival.probability)
+        sentences.append(f"The best candidate is {_with_probability(best)}.")
+    return sentences
+
+
+def _whole_model(result: Search, rivals: list[Explanation]) -> list[str]:
+    if not (own := next((rival for rival in rivals if rival.selected), None)):
+        return []
+    alike = ", or one that fits exactly as well," * bool(own.models[1:])
+    sentences = [f"The probability of exactly this model{alike} is {percent(own.probability)}."]
+    rival = max((each for each in rivals if each is not own), key=lambda each: each.probability)
+    if own.probability >= SURE or rival.probability < _WORTH_NAMING * own.probability:
         return sentences
-    criterion = _CRITERIA.get(result.settings.criterion)
-    best = f"By {criterion}, the best" if criterion else "The most probable"
-    sentences = [f"{best} model of {result.response} has {joined(result.selected)}{_r2(result)}."]
-    if same := [model.probability for model in result.models if _is_selected(model, result)]:
-        aliases = ", or their aliases," if len(same) > 1 else ""
-        sentences.append(
-            f"The probability that exactly these terms{aliases} are active is {percent(sum(same))}."
-        )
-    if sum(same) < 0.9 and nothing >= max(0.1, rival.probability if rival else 0):
-        sentences.append(f"It may also be that nothing is active ({percent(nothing)}).")
-    elif sum(same) < 0.9 and rival:
-        sentences.append(f"The strongest rival is {_with_probability(rival)}.")
-    return sentences + _aliases(result.groups, result.selected)
+    if not rival.terms:
+        other = "else " * bool(forced_terms(result))
+        return [
+            *sentences,
+            f"It may also be that nothing {other}is active ({percent(rival.probability)}).",
+        ]
+    moves = {
+        "adds": [term for term in rival.terms if term not in own.terms],
+        "drops": [term for term in own.terms if term not in rival.terms],
+    }
+    change = ", and ".join(f"{verb} {joined(terms)}" for verb, terms in moves.items() if terms)
+    return [*sentences, f"The strongest rival ({percent(rival.probability)}) {change}."]
 
 
-def _is_selected(model: RankedModel, result: SamsResult | ExhaustiveResult) -> bool:
-    """Also if it differs only by aliases, and so fits exactly as well."""
-    difference = set(model.terms) ^ set(result.selected)
-    aliased = {term for group in result.groups for term in group}
-    same_fit = math.isclose(model.r2, result.fit.r2, abs_tol=1e-9)
-    return not difference or (
-        difference <= aliased and same_fit and len(model.terms) == len(result.selected)
-    )
+def _left_out(likely: list[Effect]) -> list[str]:
+    if not likely:
+        return []
+    return [f"Among the terms left out, the probability of an effect is {_chances(likely)}."]
+
+
+def _chances(listed: list[Effect]) -> str:
+    return joined([f"{percent(effect.probability)} for {effect.name}" for effect in listed])
 
 
 def greedy(result: StepwiseResult | LarsResult) -> list[str]:
     method = "stepwise selection" if result.method == "stepwise" else "least angle regression"
-    kept = joined(result.selected) + _r2(result) if result.selected else "no term"
+    none = "no other term than the forced ones" if result.selected else "no term"
+    found = found_terms(result)
+    kept = f"{joined(found)} (R² = {result.fit.r2:.3f})" if found else none
     return [
         f"For {result.response}, {method} keeps {kept}.",
-        "It follows one path through the models, so it cannot say how sure that is; the methods "
-        "sams and exhaustive weigh the rivals.",
-        *_aliases(result.groups, result.selected),
+        "It follows one path through the models, so it cannot say how sure that is.",
+        *_aliases(result),
+        *_forced(result),
     ]
 
 
-def _aliases(groups: Sequence[Sequence[str]], selected: Sequence[str]) -> list[str]:
-    touched = [group for group in groups if set(group) & set(selected)]
-    return [f"The data cannot tell {joined(group)} apart." for group in touched[:3]]
+def _aliases(result: Selection) -> list[str]:
+    touched = [group for group in result.groups if set(group) & set(result.selected)]
+    return [f"The data cannot tell {joined(group)} apart." for group in touched[:_MOST_ALIASES]]
 
 
-def _r2(result: SamsResult | ExhaustiveResult | StepwiseResult | LarsResult) -> str:
-    return f" (R² = {result.fit.r2:.3f})"
+def _forced(result: Selection) -> list[str]:
+    if not (forced := forced_terms(result)):
+        return []
+    verb = "were" if forced[1:] else "was"
+    return [f"{joined(forced)} {verb} forced into every model, which is no sign of an effect."]
 
 
-def _with_probability(model: RankedModel) -> str:
-    return f"{joined(model.terms)} ({percent(model.probability)})"
+def _with_probability(rival: Explanation) -> str:
+    alike = ", with the models that fit exactly as well" * bool(rival.models[1:])
+    return f"{joined(rival.terms)} ({percent(rival.probability)}{alike})"

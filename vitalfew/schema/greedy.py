@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report
-from vitalfew.schema.result import Selection
+from vitalfew.schema.result import TermResult
 from vitalfew.schema.terms import TermSettings, TermsSetting
 
 Penalty = Annotated[float, Field(ge=0, le=1e6), Numeric] | Literal["aic", "bic"]
@@ -34,7 +34,7 @@ class Step(Report):
     """n·ln(RSS/n) plus the penalty. Lower is better."""
 
 
-class GreedyResult(Selection):
+class GreedyResult(TermResult):
     n_terms: int
     """Candidate terms."""
     steps: list[Step]

@@ -122,3 +122,13 @@ class Selection(Result):
     groups: list[list[str]]
     """Sets of terms or variables that the data cannot tell apart."""
     fit: Fit
+
+
+class TermResult(Selection):
+    """Of a method that builds a model from candidate terms."""
+
+    forced: list[str] = Field(default_factory=list)
+    """The selected terms that every model had to hold, which says nothing of their effect."""
+    contrasts: dict[str, float] = Field(default_factory=dict)
+    """Of an orthogonal two-level design: the coded coefficient of every effect that it can
+    estimate, on `fit.scale`, under the name of a selected term or else of its simplest alias."""

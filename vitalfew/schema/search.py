@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from vitalfew.schema.base import Count, Method, MethodSpec, Numeric, Proportion, Report, Scale
-from vitalfew.schema.result import Selection
+from vitalfew.schema.result import TermResult
 from vitalfew.schema.terms import TermSettings, TermsSetting
 
 LARGEST_MODEL = 100
@@ -135,7 +135,10 @@ class Raster(Report):
 
 
 class GoodModels(Report):
-    """The best distinct models that the search visited."""
+    """The best distinct models that the search visited.
+
+    Unless `n_good` was given, they end with the last one that holds all the selected terms.
+    """
 
     count: int
     scale: Scale = "identity"
@@ -160,7 +163,7 @@ class Doubt(Report):
 Run = dict[str, float | str]
 
 
-class SearchResult(Selection):
+class SearchResult(TermResult):
     n_terms: int
     """Candidate terms."""
     models_evaluated: int

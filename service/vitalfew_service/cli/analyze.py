@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 from vitalfew.errors import InputError
+from vitalfew.report.story import describe_origin
 from vitalfew.schema.analysis import AnyResult
 from vitalfew.schema.tables import ReadOptions
 from vitalfew_service.cli.arguments import read_arguments, split_names
@@ -56,12 +58,13 @@ def run_analyze(
             result = _on_service(url, _Request(files, validation, reading, fields), show)
         else:
             result = _in_process(_Request(files, validation, reading, fields), show)
+    origin = describe_origin([file.name for file in files], datetime.now().astimezone())
     if as_json:
         click.echo(result.model_dump_json().encode())
     else:
-        print_result(result)
+        print_result(result, origin)
     if report:
-        _write_report(result, report)
+        _write_report(result, origin, report)
 
 
 def _in_process(request: _Request, show: ShowProgress) -> AnyResult:
@@ -102,11 +105,11 @@ def _on_service(url: str, request: _Request, show: ShowProgress) -> AnyResult:
     return result
 
 
-def _write_report(result: AnyResult, report: Path) -> None:
+def _write_report(result: AnyResult, origin: str, report: Path) -> None:
     from vitalfew.report.page import render_report
 
     try:
-        report.write_text(render_report(result), encoding="utf-8")
+        report.write_text(render_report(result, origin), encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write the report to {report}: {error.strerror}.") from None
     click.echo(f"The report is in {report}.", err=True)

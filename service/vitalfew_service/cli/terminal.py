@@ -23,5 +23,5 @@ def progress_bar() -> Iterator[ShowProgress]:
         yield lambda fraction: bar.update(task, completed=fraction)
 
 
-def print_result(result: AnyResult) -> None:
-    print_summary(Console(width=None if sys.stdout.isatty() else WIDTH), result)
+def print_result(result: AnyResult, origin: str) -> None:
+    print_summary(Console(width=None if sys.stdout.isatty() else WIDTH), result, origin)

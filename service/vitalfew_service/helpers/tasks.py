@@ -1,6 +1,7 @@
 """The work that helpers do. Each piece takes a `Call`, and gives the body of the answer."""
 
 import math
+from datetime import datetime
 from pkgutil import resolve_name
 from typing import Literal
 
@@ -20,7 +21,12 @@ from vitalfew.tables.runs import load_runs
 from vitalfew_service.helpers.protocol import Call
 from vitalfew_workers.jobs.lifecycle import fetch_result
 from vitalfew_workers.jobs.submission import submit
-from vitalfew_workers.store.datasets import create_dataset, dataset_digest, dataset_json
+from vitalfew_workers.store.datasets import (
+    create_dataset,
+    dataset_digest,
+    dataset_json,
+    dataset_name,
+)
 from vitalfew_workers.store.tables import fetch_table
 
 
@@ -90,10 +96,12 @@ def job_plot(
     return render_plot(_result(call, job_id), kind, format, response)
 
 
-def job_report(call: Call, *, job_id: str) -> bytes:
+def job_report(call: Call, *, job_id: str, datasets: list[str], time: datetime) -> bytes:
     from vitalfew.report.page import render_report
+    from vitalfew.report.story import describe_origin
 
-    return render_report(_result(call, job_id)).encode()
+    names = [dataset_name(call.settings.store, call.tenant, each) for each in datasets]
+    return render_report(_result(call, job_id), describe_origin(names, time)).encode()
 
 
 def predict(call: Call, *, job_id: str) -> bytes:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from vitalfew.schema.analysis import AnyResult
+from vitalfew.schema.base import as_list
 from vitalfew.schema.model import Prediction
 from vitalfew_service.context import Body, Caller, Context, json_body
 from vitalfew_service.headers import VARY, prefers
@@ -88,7 +89,9 @@ async def get_plot(
 @router.get("/report", response_class=HTMLResponse)
 async def get_report(caller: Caller, id: str) -> Response:
     """One self-contained page: the answer, how sure it is, its rivals, plots and the fit."""
-    page = await _from_result(caller, id, tasks.job_report)
+    job = await caller.reader.record(caller.tenant, id)
+    write = partial(tasks.job_report, datasets=as_list(job.dataset), time=job.created_at)
+    page = await _from_result(caller, id, write)
     return spooled(page, "text/html", headers=_INERT)
 
 

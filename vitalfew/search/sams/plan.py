@@ -87,6 +87,7 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
             "chains": self.chains,
             "n_good": len(good.models),
         }
+        bounding = [] if spec.n_good else answer.selected
         return SamsResult(
             **answer.fields(self.task.seed, notes, found.searches_agree),
             **answer.follow_up(spec.follow_up, self.task.seed, reporter.check),
@@ -98,7 +99,7 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
                 )
             ],
             models_evaluated=self.n_models,
-            good_models=describe(walk.space, good, walk.errors, spec.n_clusters),
+            good_models=describe(walk.space, good, bounding, walk.errors, spec.n_clusters),
         )
 
 

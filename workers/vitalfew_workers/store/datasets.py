@@ -79,6 +79,13 @@ def dataset_json(store: Redis, tenant: str, dataset_id: str) -> bytes:
     return _read(store, tenant, dataset_id, "description")
 
 
+def dataset_name(store: Redis, tenant: str, dataset_id: str) -> str:
+    """Its id, if it has no name or has been deleted."""
+    owner, summary = store.hmget(keys.dataset(dataset_id), ["tenant", "summary"])
+    name = DatasetSummary.model_validate_json(summary).name if owner == tenant.encode() else None
+    return name or f"data set {dataset_id}"
+
+
 def dataset_digest(store: Redis, tenant: str, dataset_id: str) -> str:
     return _read(store, tenant, dataset_id, "table").decode()
 

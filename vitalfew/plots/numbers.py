@@ -1,0 +1,30 @@
+"""Numbers and scales as words and plots write them."""
+
+import math
+
+from vitalfew.schema.base import Scale
+
+_SCALED: dict[Scale, str] = {
+    "identity": "{}",
+    "log": "ln({})",
+    "sqrt": "√({})",
+    "reciprocal": "1/({})",
+    "logit": "logit({})",
+}
+
+
+def on_scale(response: str, scale: Scale) -> str:
+    return _SCALED[scale].format(response)
+
+
+def number(value: float | None, form: str = ".4g") -> str:
+    return "–" if value is None else format(value, form).replace("-", "−")
+
+
+def rounded(value: float, span: float | None = None) -> str:
+    """To three digits of `span`, so that 10⁸ + 1 and 10⁸ − 1 differ. Default: of the value."""
+    size = abs(span or value)
+    if not 0 < size < math.inf:
+        return number(value + 0.0)
+    short = round(value, 2 - math.floor(math.log10(size))) + 0.0
+    return number(short, ",.12g" if abs(short) >= 1e4 else ".12g")

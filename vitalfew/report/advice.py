@@ -1,0 +1,125 @@
+"""What to do next, and how well the fit holds up."""
+
+from collections.abc import Iterator
+
+from vitalfew.errors import percent
+from vitalfew.plots.chances import Search, effects, found_terms
+from vitalfew.plots.numbers import number, on_scale, rounded
+from vitalfew.report.verdict import LIKELY, SURE
+from vitalfew.report.wording import counted, joined
+from vitalfew.schema.base import Scale
+from vitalfew.schema.fit import LackOfFit
+from vitalfew.schema.greedy import GreedyResult
+from vitalfew.schema.result import Selection
+
+_LEVEL = 0.05
+_SCALES: dict[Scale, str] = {
+    "log": "effects multiply, and errors grow in proportion to the response",
+    "sqrt": "errors grow with the response, as those of counts do",
+    "reciprocal": "effects add up as rates do, so a positive coefficient lowers the response",
+    "logit": "effects multiply the odds, and fade towards 0 and 1",
+}
+
+
+def next_steps(result: Selection) -> Iterator[str]:
+    if strays := result.rows.outliers:
+        rows = joined([f"{stray.row} ({percent(stray.probability)})" for stray in strays])
+        yield (
+            f"Check or repeat {'rows' if strays[1:] else 'row'} {rows}: probably stray, and so "
+            "left out of the fit."
+        )
+    if isinstance(result, Search):
+        yield from _after_search(result)
+    elif isinstance(result, GreedyResult):
+        yield "To learn how sure this is, run the method sams, which weighs the rival models."
+    elif result.selected:
+        yield "Before you drop the other variables, test the selection with the method evaluate."
+    else:
+        yield "Add runs, or vary the inputs over wider ranges."
+
+
+def _after_search(result: Search) -> Iterator[str]:
+    in_doubt = any(
+        effect.probability < SURE or effect.terms[1:]
+        if effect.selected
+        else effect.probability >= LIKELY
+        for effect in effects(result)
+    )
+    found = found_terms(result)
+    if runs := result.follow_up:
+        yield (
+            f"Do the {counted(len(runs), 'follow-up run')} below, add them to the data, and "
+            "analyze it again."
+        )
+    elif in_doubt or (not found and result.posterior.nothing_active < SURE):
+        yield (
+            "More runs would settle the doubt. Set the method's `follow_up` to the number that you "
+            "can afford, and it proposes them."
+        )
+    elif found:
+        yield "Confirm it with a run at the settings that you mean to use."
+    else:
+        yield "Try wider ranges or other factors, or repeat the runs to find smaller effects."
+
+
+def diagnostics(result: Selection) -> Iterator[str]:
+    fit = result.fit
+    response = on_scale(result.response, fit.scale)
+    if result.selected:
+        yield _explained(result, response)
+    yield from _scale(result)
+    if fit.std_dev is not None and fit.r2 < 1 - 1e-14:
+        size = f"{rounded(fit.std_dev)} in {response}"
+        if fit.scale == "log" and fit.std_dev < 0.5:
+            size += f", or about {100 * fit.std_dev:.2g}% of {result.response}"
+        yield f"A run's own error has a standard deviation of {size}."
+    for effect in fit.random_effects:
+        group = f"the same {effect.column}" if effect.column else "identical settings"
+        shared = f"an error with a standard deviation of {rounded(effect.std_dev)}"
+        yield (
+            f"Runs with {group} ({counted(effect.n_groups, 'group')}) share "
+            f"{shared if effect.std_dev else 'no error that can be seen'}."
+        )
+    if fit.lack_of_fit:
+        yield _lack_of_fit(fit.lack_of_fit)
+    for stray in result.rows.outliers:
+        yield f"Row {stray.row} is a stray run with a probability of {percent(stray.probability)}."
+    if isinstance(result, Search) and result.settings.stray_rate and not result.rows.outliers:
+        yield "No run is likely to be a stray one."
+
+
+def _explained(result: Selection, response: str) -> str:
+    fit = result.fit
+    explained = f"The terms explain {percent(fit.r2)} of the variation in {response}"
+    if fit.cv_r2 is None:
+        return f"{explained}. Expect less in new runs, since these runs chose the terms."
+    predicted = percent(fit.cv_r2) if fit.cv_r2 > 0 else "none"
+    if result.model and result.model.kind == "process":
+        return f"{explained}. A Gaussian process predicts {predicted} in left-out runs."
+    return (
+        f"{explained}, and predict {predicted} in left-out runs. All the runs chose the terms, so "
+        "expect less in new ones."
+    )
+
+
+def _scale(result: Selection) -> Iterator[str]:
+    scale = result.fit.scale
+    weighed = result.posterior.scales if isinstance(result, Search) else {}
+    if scale != "identity":
+        yield f"The model is of {on_scale(result.response, scale)}: {_SCALES[scale]}."
+    if len(weighed) > 1:
+        ranked = sorted(weighed.items(), key=lambda item: -item[1])
+        chances = [
+            f"{percent(chance)} for {'its own units' if each == 'identity' else each}"
+            for each, chance in ranked
+            if chance >= 0.05 or each == scale
+        ]
+        yield f"The response's scale was weighed over all models: {joined(chances)}."
+
+
+def _lack_of_fit(test: LackOfFit) -> str:
+    spread = f"Replicated runs have a standard deviation of {rounded(test.pure_error)}"
+    if test.p_value is None:
+        return f"{spread}."
+    finding = "the model misses by more" if test.p_value < _LEVEL else "there is no sign of misfit"
+    return f"{spread}, and {finding} (lack of fit: p = {number(test.p_value, '.2g')})."

@@ -1,0 +1,120 @@
+"""What each factor does to the response, in the data's own units and labels."""
+
+import numpy as np
+
+from vitalfew.arrays import Floats
+from vitalfew.plots.chances import forced_terms, found_terms, term_parts
+from vitalfew.plots.numbers import rounded
+from vitalfew.plots.surface import MOST_FACTORS, MOST_PAIRS, Interaction, Surface, Sweep, is_flat
+from vitalfew.report.wording import joined
+from vitalfew.schema.result import Selection
+
+_VISIBLE = 0.03
+"""A turn by less than this share of a curve's height is not worth its words."""
+_NOTABLE = 0.1
+"""A Gaussian process makes every pair interact a little. This share of the pair's range counts."""
+
+
+def effect_sentences(result: Selection) -> tuple[str, list[str]]:
+    """What the figures assume, and a sentence for each of the largest effects."""
+    surface = Surface(result)
+    if not found_terms(result):
+        return "", []
+    sweeps = [sweep for sweep in surface.main_effects if not is_flat(sweep)]
+    sentences = [
+        _main_effect(result, sweep) + _caveat(result, sweep) for sweep in sweeps[:MOST_FACTORS]
+    ]
+    if smaller := [sweep.factors[0].name for sweep in sweeps[MOST_FACTORS:]]:
+        sentences.append(f"Smaller changes come from {joined(smaller)}.")
+    has_terms = result.model and result.model.kind == "regression"
+    sentences += [
+        _interaction(result, pair) + _caveat(result, pair.sweep)
+        for pair in surface.interactions[:MOST_PAIRS]
+        if pair.size and (has_terms or _gap(pair) > _NOTABLE * pair.sweep.span)
+    ]
+    sentences += [
+        f"{joined([surface.codes[at].name for at in product])} act together: the effect of each "
+        "depends on the combination of the others."
+        for product in surface.products
+        if len(product) > 2 and not surface.is_blend(product)
+    ][:MOST_PAIRS]
+    if surface.components:
+        held = "from the mean blend, as the other components keep their proportions"
+    else:
+        held = "with the other factors at their means" * (len(surface.used) > 1)
+    return f"By the fitted model{', ' * bool(held)}{held}:", sentences
+
+
+def _caveat(result: Selection, sweep: Sweep) -> str:
+    """Of the term that is the product of the sweep's factors."""
+    names = {code.name for code in sweep.factors}
+    term = next((term for term in result.selected if term_parts(term) == names), None)
+    if term in forced_terms(result):
+        return " This term was forced: see its interval."
+    aliases = [
+        other for group in result.groups if term in group for other in group if other != term
+    ]
+    return f" The cause may instead be {joined(aliases, 'or')}." if aliases else ""
+
+
+def _level(result: Selection, sweep: Sweep, value: float) -> str:
+    """On a scale, a small value is known as well as a large one."""
+    return rounded(value, sweep.span if result.fit.scale == "identity" else min(sweep.span, value))
+
+
+def _main_effect(result: Selection, sweep: Sweep) -> str:
+    values, code, response = sweep.values, sweep.factors[0], result.response
+    known = np.flatnonzero(~np.isnan(values))
+    first, last = int(known[0]), int(known[-1])
+    lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
+
+    def point(at: int) -> str:
+        return f"{_level(result, sweep, values[at])} at {sweep.setting(0, at)}"
+
+    if code.kind == "label" and len(values) > 2:
+        return (
+            f"{code.name} changes {response} by up to {rounded(sweep.span)}: from {point(lowest)} "
+            f"to {point(highest)}."
+        )
+    ends = values[[first, last]]
+    turns = {highest: values[highest] - ends.max(), lowest: ends.min() - values[lowest]}
+    if inner := sorted(at for at, size in turns.items() if size > _VISIBLE * sweep.span):
+        moves = [
+            f"{'peaks' if at == highest else 'bottoms out'} at {_level(result, sweep, values[at])} "
+            f"near {code.name} = {sweep.setting(0, at)}"
+            for at in inner
+        ]
+        return f"{response} {' and '.join(moves)}; it is {point(first)}, and {point(last)}."
+    before, after = ends
+    size = f"by {rounded(abs(after - before))}"
+    if result.fit.scale == "log":
+        ratio = after / before
+        size = f"{rounded(ratio)}-fold" if ratio >= 2 else f"by {rounded(100 * abs(ratio - 1))}%"
+    return (
+        f"{'Changing' if code.kind == 'label' else 'Raising'} {code.name} from "
+        f"{sweep.setting(0, first)} to {sweep.setting(0, last)} "
+        f"{'raises' if after > before else 'lowers'} {response} {size}, "
+        f"from {_level(result, sweep, before)} to {_level(result, sweep, after)}."
+    )
+
+
+def _corners(pair: Interaction) -> Floats:
+    return pair.sweep.values[np.ix_(pair.along, pair.across)]
+
+
+def _gap(pair: Interaction) -> float:
+    return abs(float(np.diff(np.diff(_corners(pair)), axis=0)[0, 0]))
+
+
+def _interaction(result: Selection, pair: Interaction) -> str:
+    sweep, (moved, other) = pair.sweep, pair.sweep.factors
+    start, end = (sweep.setting(0, at) for at in pair.along)
+    one, another = (
+        f"from {_level(result, sweep, before)} to {_level(result, sweep, after)} where {other.name} is "
+        f"{sweep.setting(1, at)}"
+        for (before, after), at in zip(_corners(pair).T, pair.across, strict=True)
+    )
+    return (
+        f"The effect of {moved.name} depends on {other.name}: going from {start} to {end} takes "
+        f"{result.response} {one}, but {another}."
+    )

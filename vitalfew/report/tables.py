@@ -1,0 +1,183 @@
+"""A result's tables as text, for both the page and the terminal."""
+
+import re
+from dataclasses import dataclass, field
+
+from vitalfew.errors import percent
+from vitalfew.plots.chances import Search, effects, forced_terms, leading, mixture_components
+from vitalfew.plots.numbers import number, on_scale, rounded
+from vitalfew.report.wording import joined
+from vitalfew.schema.evaluation import EvaluateResult
+from vitalfew.schema.result import Selection
+from vitalfew.schema.screening import CartResult, FdrResult
+from vitalfew.schema.search import Doubt
+
+_MOST_TERMS = 40
+_MOST_RIVALS = 7
+_MOST_VARIABLES = 20
+_SETTLING = 2
+_CRITERIA = {"entropy": "Entropy", "aicc": "AICc", "bic": "BIC"}
+_NOTATION = {
+    ":": "A:B is the interaction of A and B.",
+    "^": "A^2 is a curve in A.",
+    "[": "A[x] is the label x against the mean of A's labels.",
+}
+_SOURCES = {
+    "exact": "Probabilities are exact, over all",
+    "leading": "Every model was fitted; probabilities are over the best",
+    "search": "Probabilities come from the search, and are over",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    rows: list[dict[str, str]]
+    """By heading. The first cell names the row, and the others are figures."""
+    note: str = ""
+    marked: list[bool] = field(default_factory=list)
+    """Whether each row is selected."""
+
+
+def terms(result: Selection) -> Grid:
+    fit, forced = result.fit, forced_terms(result)
+    estimates = {row.term: row for row in fit.terms}
+    chances = dict.fromkeys(forced, "forced")
+    if isinstance(result, Search):
+        chances |= {effect.terms[0]: percent(effect.probability) for effect in effects(result)}
+    rows = []
+    for name, coefficient in list(fit.coded_coefficients.items())[:_MOST_TERMS]:
+        row = {"Term": name, "Coefficient": number(coefficient)}
+        if estimate := estimates.get(name):
+            row["Term"] += f" (or {joined(estimate.aliases, 'or')})" if estimate.aliases else ""
+            row["95% interval"] = _interval(estimate.low, estimate.high)
+            row["p-value"] = number(estimate.p_value, ".2g")
+        if chances:
+            row["Active"] = chances.get(_term_of(name, result), "–")
+        rows.append(row)
+    note = (
+        f"Coefficients are for {on_scale(result.response, fit.scale)}, with each factor coded from "
+        "−1 to 1."
+    )
+    if mixture_components(result):
+        note += (
+            " A mixture's components are coded from 0 to 1, and their coefficients say more when "
+            "compared with each other than with 0."
+        )
+    for sign, meaning in _NOTATION.items():
+        note += f" {meaning}" * any(sign in name for name in fit.coded_coefficients)
+    if fit.terms:
+        note += (
+            " Intervals and p-values are conditional on the selection: they take the terms as "
+            "chosen beforehand, and so overstate the evidence."
+        )
+    if isinstance(result, Search):
+        note += " “Active” is the probability of an effect, which allows for the search."
+    return Grid("Terms", rows, note + _more(len(fit.coded_coefficients) - len(rows)))
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return "–"
+    span = max(high - low, 1e-4 * abs(high))
+    return f"{rounded(low, span)} to {rounded(high, span)}"
+
+
+def follow_up(result: Search) -> Grid:
+    rows = [
+        {"Run to do": str(at)} | {name: _setting(value) for name, value in (run | labels).items()}
+        for at, (run, labels) in enumerate(
+            zip(result.follow_up, result.follow_up_labels, strict=True), 1
+        )
+    ]
+    return Grid("Follow-up runs", rows, " ".join(map(_settled, result.follow_up_settles)))
+
+
+def _setting(value: object) -> str:
+    return number(value, ".12g") if isinstance(value, float) else str(value)
+
+
+def _settled(doubt: Doubt) -> str:
+    if doubt.either and doubt.or_else:
+        question = f"{joined(doubt.either)} against {joined(doubt.or_else)}"
+    else:
+        question = f"With or without {joined(doubt.either or doubt.or_else)}"
+    weak = ", too few to settle it" * (doubt.separation < _SETTLING)
+    return f"{question}: these runs differ by {doubt.separation:.1f} standard deviations{weak}."
+
+
+def _term_of(column: str, result: Selection) -> str:
+    """A term with labels has a column for each, such as A[x]:B for A:B."""
+    if column in result.selected:
+        return column
+    for term in result.selected:
+        if re.fullmatch(r"(\[.*\])?:".join(map(re.escape, term.split(":"))) + r"(\[.*\])?", column):
+            return term
+    return column
+
+
+def _more(hidden: int) -> str:
+    return f" The result holds {hidden:,} more." * (hidden > 0)
+
+
+def rivals(result: Search) -> Grid:
+    listed, rows = leading(result, _MOST_RIVALS), []
+    forced, criterion = bool(forced_terms(result)), result.settings.criterion
+    for rival in listed:
+        model = rival.models[0] if rival.models else None
+        alike = f" (or {len(rival.models) - 1} with the same fit)" * bool(rival.models[1:])
+        row = {
+            "Terms": ", ".join(rival.terms) + alike or f"nothing {'else ' * forced}is active",
+            "Probability": percent(rival.probability),
+            "R²": number(model.r2 if model else None, ".3f"),
+        }
+        if criterion in _CRITERIA:
+            row[_CRITERIA[criterion]] = number(getattr(model, criterion, None))
+        rows.append(row)
+    note = "Each also holds the forced terms. " * forced + (
+        f"{_SOURCES[result.posterior.source]} {result.posterior.models_scored:,} models made of "
+        f"{result.n_terms:,} candidate terms."
+    )
+    return Grid("Rival models", rows, note, [rival.selected for rival in listed])
+
+
+def variables(result: FdrResult | CartResult) -> Grid:
+    records = sorted(result.records(), key=lambda record: not record["selected"])
+    shown, rows = records[: min(len(result.selected) + 3, _MOST_VARIABLES)], []
+    for record in shown:
+        group = "" if record.get("group") is None else f" (group {record['group'] + 1})"
+        row = {
+            "Variable": record["name"] + group,
+            "Selected": "yes" if record["selected"] else "no",
+        }
+        if isinstance(result, CartResult):
+            row["Importance"] = number(record["importance"], ".1f")
+        else:
+            row["Share of variance"] = percent(share) if (share := record["importance"]) else "–"
+            row["p-value"] = number(record["p_value"], ".2g")
+            row["q-value"] = number(record["q_value"], ".2g")
+        rows.append(row)
+    note = "A share includes the variable's interactions, so shares can add up to over 100%."
+    note = note * any(row.get("Share of variance", "–") != "–" for row in rows)
+    marked = [record["selected"] for record in shown]
+    return Grid("Leading variables", rows, (note + _more(len(records) - len(rows))).strip(), marked)
+
+
+def subsets(result: EvaluateResult) -> Grid:
+    rows = [
+        {
+            "Subset": subset.name,
+            "Variables": f"{subset.n_variables:,}",
+            "R² unseen": number(subset.r2, ".3f"),
+            "R² fitted": number(subset.training_r2, ".3f"),
+            "RMSE": number(subset.rmse),
+            "Median error": number(100 * subset.relative_error.median, ".3g") + "%",
+        }
+        for subset in result.subsets
+    ]
+    members = [
+        f"{subset.name} holds {joined(subset.variables)}."
+        for subset in result.subsets
+        if subset.kind in ("selected", "fixed") and subset.variables
+    ]
+    return Grid("Subsets", rows, " ".join(members))
