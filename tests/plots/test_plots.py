@@ -21,7 +21,7 @@ FIT = ["effects", "interactions", "residuals"]
 KINDS = {
     "sams": [*FIT, "importance", "models", "raster", "clustered_raster", "link"],
     "exhaustive": [*FIT, "importance", "models"],
-    "stepwise": ["effects", "residuals", "importance", "path"],
+    "stepwise": ["effects", "half_normal", "residuals", "importance", "path"],
     "lars": [*FIT, "importance", "path"],
     "fdr": ["effects", "residuals", "p_values", "importance"],
     "cart": ["effects", "residuals", "importance"],

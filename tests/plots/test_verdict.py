@@ -25,9 +25,10 @@ def search(y, name="exhaustive", extra=None, **settings):
 
 def test_an_empty_selection_admits_that_something_probably_matters(result_of):
     result = result_of("exhaustive").model_copy(update={"selected": []})
-    *_, doubt, candidate = verdict_sentences(result)
+    *_, doubt, candidate, left_out = verdict_sentences(result)
     assert doubt == "So something probably matters, but the data do not show what."
     assert candidate.startswith("The best candidate is B, E")
+    assert left_out.startswith("Among the terms left out, the probability of an effect is over 99%")
 
 
 @pytest.mark.parametrize("heredity", [{"forced": ["A"]}, {"blocks": ["A"]}])

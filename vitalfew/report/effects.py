@@ -110,8 +110,8 @@ def _interaction(result: Selection, pair: Interaction) -> str:
     sweep, (moved, other) = pair.sweep, pair.sweep.factors
     start, end = (sweep.setting(0, at) for at in pair.along)
     one, another = (
-        f"from {_level(result, sweep, before)} to {_level(result, sweep, after)} where {other.name} is "
-        f"{sweep.setting(1, at)}"
+        f"from {_level(result, sweep, before)} to {_level(result, sweep, after)} "
+        f"where {other.name} is {sweep.setting(1, at)}"
         for (before, after), at in zip(_corners(pair).T, pair.across, strict=True)
     )
     return (
