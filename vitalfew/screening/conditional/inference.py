@@ -88,7 +88,12 @@ def _confidence_sets(
             inside = leader in model.variables
             holding = model if inside else model.plus(best_shape(model, expansion, leader)[1])
             sets.append(
-                [leader, *substitutes(holding, expansion, leader, correlates, alpha, reporter)]
+                [
+                    leader,
+                    *substitutes(
+                        holding, expansion, leader, correlates, alpha=alpha, reporter=reporter
+                    ),
+                ]
             )
     return sets
 

@@ -45,6 +45,7 @@ def substitutes(
     expansion: Expansion,
     leader: int,
     correlates: Ints,
+    *,
     alpha: float,
     reporter: Reporter,
 ) -> list[int]:

@@ -33,7 +33,9 @@ def tree_evidence(
     evidence = grouped_evidence(sample, groups, calibrated, span(reporter, 0.5, 1))
     p_values = evidence.p_values
     if calibrated:
-        p_values = _allowing_for_cuts(sample, tree, cut, min_leaf, p_values, reporter)
+        p_values = _allowing_for_cuts(
+            sample, tree, cut, min_leaf=min_leaf, between_leaves=p_values, reporter=reporter
+        )
     short = (
         f"The tree has {len(leaves)} of the {n_leaves} leaves asked for: none can be cut further."
     )
@@ -44,6 +46,7 @@ def _allowing_for_cuts(
     sample: Sample,
     tree: Tree,
     nodes: list[Node],
+    *,
     min_leaf: int,
     between_leaves: Floats,
     reporter: Reporter,
