@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -30,6 +31,8 @@ def test_the_table_shows_names_as_text_and_the_report_is_written(file, tmp_path)
     )
     assert ended.exit_code == 0
     assert "[red]B" in ended.stdout
+    assert f"{Path(file).name} · " in ended.stdout
+    assert f"{Path(file).name} · " in (tmp_path / "r.html").read_text()
     assert "\x1b" not in ended.stdout
     assert "'G', 'H'" in ended.stdout
     assert "A:C" in (tmp_path / "r.html").read_text()

@@ -81,6 +81,7 @@ def test_follow_up_runs_are_shown_with_what_they_settle():
     runs = tell(result).answer_tables[0]
     assert [row["A"] != row["twin"] for row in runs.rows] == [True, True]
     assert "A against twin" in runs.note or "twin against A" in runs.note
+    assert runs.csv.count("\n") == 3
     assert "Do the 2 follow-up runs below" in result.summary()
 
 
@@ -96,7 +97,7 @@ def test_captions_follow_the_answer(result_of):
     nothing = found.model_copy(update={"selected": []})
     logarithmic = found.model_copy(update={"fit": found.fit.model_copy(update={"scale": "log"})})
     assert "is a large effect" in caption(found, "raster")
-    assert "shows no effect" in caption(nothing, "raster")
+    assert "is no proof" in caption(nothing, "raster")
     assert "another scale" in caption(found, "residuals")
     assert "another scale" not in caption(logarithmic, "residuals")
 

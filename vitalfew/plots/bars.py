@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from vitalfew.errors import percent
 from vitalfew.plots.chances import Search, effects, forced_terms, leading
-from vitalfew.plots.lettering import PAD, label, labels
+from vitalfew.plots.lettering import label, labels
 from vitalfew.plots.numbers import number, on_scale
 from vitalfew.plots.p_values import SMALLEST_P, ranked_tests
 from vitalfew.plots.style import BLUE, FAINT, GREY, INK, MUTED, ORANGE, Picture, single_axes
@@ -19,7 +19,7 @@ from vitalfew.schema.screening import CartResult, FdrResult
 
 MOST_BARS = 25
 MOST_EFFECTS = 12
-MOST_MODELS = 7
+MOST_MODELS = 6
 _ROW_INCHES = 0.24
 
 
@@ -41,7 +41,7 @@ def draw_inclusion(result: Search) -> Picture:
     forced = len(forced_terms(result))
     noun = "terms that were not forced" if forced else "terms"
     figure, axes = _draw_bars(bars, result.n_terms - forced, noun, result.response)
-    axes.set(xlim=(0, 130), xticks=[0, 50, 100], xlabel="Probability of being active (%)")
+    axes.set(xlim=(0, 100), xticks=[0, 50, 100], xlabel="Probability of being active (%)")
     return figure
 
 
@@ -51,7 +51,7 @@ def draw_tree_importance(result: CartResult) -> Picture:
         _Bar(s.name, s.importance, f"{s.importance:.3g}", s.selected) for s in ranked[:MOST_BARS]
     ]
     figure, axes = _draw_bars(bars, len(ranked), "variables", result.response)
-    axes.set(xlim=(0, 115), xticks=[0, 50, 100], xlabel="Importance in the tree")
+    axes.set(xlim=(0, 100), xticks=[0, 50, 100], xlabel="Importance in the tree")
     return figure
 
 
@@ -67,7 +67,7 @@ def draw_evidence(result: FdrResult) -> Picture:
     ]
     figure, axes = _draw_bars(bars, result.n_tests, "tests", result.response)
     axes.axvline(-math.log10(result.settings.alpha), color=ORANGE, linewidth=1, zorder=0.9)
-    axes.set_xlim(0, 1.55 * max(*(bar.length for bar in bars), -math.log10(result.settings.alpha)))
+    axes.set_xlim(0, 1.03 * max(*(bar.length for bar in bars), -math.log10(result.settings.alpha)))
     axes.set_xlabel(f"−log₁₀ q, with a line at q = {result.settings.alpha:g}")
     return figure
 
@@ -83,21 +83,23 @@ def draw_coefficients(result: GreedyResult) -> Picture:
     ]
     response = on_scale(result.response, result.fit.scale)
     figure, axes = _draw_bars(bars[:MOST_BARS], len(bars), "coefficients", response)
-    axes.set(xlim=(0, 1.3 * bars[0].length or 1), xlabel="Size of the coded coefficient")
+    axes.set(xlim=(0, bars[0].length or 1), xlabel="Size of the coded coefficient")
     return figure
 
 
 def _draw_bars(bars: Sequence[_Bar], total: int, noun: str, response: str) -> tuple[Picture, Axes]:
-    shown = f"The first {len(bars)} of {total:,}" if len(bars) < total else f"All {len(bars)}"
+    shown = f"The first {len(bars)} of {total:,}" if len(bars) < total else "All"
     selected = any(bar.selected for bar in bars)
     key = "the selected ones are dark" if selected else "none is selected"
     names = [bar.name for bar in bars]
     figure, axes = _rows(names, f"What matters for {label(response)}", f"{shown} {noun}; {key}")
     colours = [BLUE if bar.selected else GREY for bar in bars]
     axes.hlines(range(len(bars)), 0, [bar.length for bar in bars], colours, linewidth=12)
+    place = axes.get_yaxis_transform()
     for row, bar in enumerate(bars):
-        axes.text(bar.length, row, f"{PAD}{bar.text}", color=MUTED, va="center_baseline")
+        axes.text(1.02, row, bar.text, color=MUTED, va="center_baseline", transform=place)
     axes.locator_params("x", nbins=4)
+    axes.grid(axis="x")
     return figure, axes
 
 
@@ -107,7 +109,7 @@ def _rows(
     """The names are plain texts, which cost a fraction of what ticks do."""
     figure, axes = single_axes(row_inches * (len(names) + 0.5), title, subtitle)
     place = axes.get_yaxis_transform()
-    for row, name in enumerate(labels(names, 26)):
+    for row, name in enumerate(labels(names, 27)):
         axes.text(-0.015, row, name, ha="right", va="center_baseline", transform=place)
     axes.set(ylim=(len(names) - 0.25, -0.75), yticks=[])
     return figure, axes

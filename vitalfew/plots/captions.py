@@ -11,21 +11,26 @@ def main_effects(result: Selection) -> str:
     text = "The further a line rises or falls, the more its factor matters."
     if Surface(result).products:
         text += " Where factors interact, this is the middle case, and even a flat line can matter."
-    return text
+    return text + _aliased(result)
 
 
 def interactions(result: Selection) -> str:
     text = "Where the lines are not parallel, the effect of one factor depends on the other."
     if result.fit.scale != "identity":
         text += f" On the {result.fit.scale} scale, some fanning out is there without that."
-    return text
+    return text + _aliased(result)
 
 
 def contour(result: Selection) -> str:
     text = "Settings on one line give the same response."
     if mixture_components(result):
         text += " Blank parts are blends beyond the ranges that were tried."
-    return text
+    return text + _aliased(result)
+
+
+def _aliased(result: Selection) -> str:
+    touched = any(set(group) & set(result.selected) for group in result.groups)
+    return " An alias in place of a selected term would give another picture." * touched
 
 
 def residuals(result: Selection) -> str:
@@ -34,9 +39,12 @@ def residuals(result: Selection) -> str:
             "These are from the table of terms. The Gaussian process behind the effects and "
             "predictions can follow a bend that shows here."
         )
+    if any(effect.std_dev for effect in result.fit.random_effects):
+        return (
+            "These include the random effects, so the runs of a group lie together. A bend over "
+            "the fitted values suggests a missing term."
+        )
     text = "Residuals should show no pattern. A bend suggests a missing term"
-    if result.fit.random_effects:
-        return f"{text}. They include the random effects, so the runs of a group lie together."
     funnel = ", a funnel another scale" * (result.fit.scale == "identity")
     return f"{text}{funnel}, and a drift over the rows a change during the experiment."
 
@@ -44,7 +52,7 @@ def residuals(result: Selection) -> str:
 def raster(result: SamsResult) -> str:
     text = "Each row is a well-fitting model, with spare terms that fit noise."
     if not found_terms(result):
-        return f"{text} Some terms fit noise better than others, so a stripe alone shows no effect."
+        return f"{text} Some terms fit noise better than others, so a stripe is no proof."
     text += " A strong, solid stripe is a large effect; weak ones and aliases make broken stripes."
     if 2 * (result.settings.model_size or 0) > result.n_terms:
         text += " These models hold most of the candidates, so even pale terms make stripes."

@@ -35,13 +35,15 @@ class Plot:
 def _of_good_models(
     kind: str, draw: Callable[[Any], Picture], reading: str | Callable[[Any], str]
 ) -> Plot:
-    """One model alone makes every term a stripe, active or not."""
+    """One model alone makes every term a stripe, and a mixture's components have no colour."""
     return Plot(
         kind,
         draw,
         reading,
         has_data=lambda result: any(result.good_models.raster.terms),
-        is_telling=lambda result: result.good_models.count > 1,
+        is_telling=lambda result: (
+            result.good_models.count > 1 and not chances.mixture_components(result)
+        ),
     )
 
 
@@ -71,8 +73,8 @@ _EFFECTS = [
 _HALF_NORMAL = Plot(
     "half_normal",
     effects.draw_half_normal,
-    "Effects that are only noise follow the line, and real ones stand above it. Each point also "
-    "stands for its aliases.",
+    "Effects that are only noise follow the line. The further above it a point stands, the more "
+    "likely it is real, though some always stray by chance. A point also stands for its aliases.",
     lambda result: result.contrasts,
     "effects",
 )

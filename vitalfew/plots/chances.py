@@ -88,8 +88,8 @@ def explanations(result: Search) -> list[Explanation]:
         same = next((each for each in listed if _fit_alike(each.models[0], model)), None)
         if same is None:
             listed.append(same := Explanation(terms, 0, False))
-        if set(terms) == found:
-            same.terms, same.selected = terms, True
+        same.terms = min(same.terms, terms, key=lambda each: len(found.symmetric_difference(each)))
+        same.selected = set(same.terms) == found
         same.models.append(model)
         same.probability = min(same.probability + model.probability, 1)
     if result.settings.criterion != "posterior":

@@ -73,7 +73,13 @@ class _Panels:
             names = [label(name, max(3, room // max(len(names), 2))) for name in names]
         for each, name in zip(marked, names, strict=True):
             _write_below(axes, places[each], 4, name, MUTED)
-        _write_below(axes, left + 0.5, 18, label(code.name, room), INK)
+        _write_below(
+            axes,
+            left + 0.5,
+            18,
+            labels([each.factors[0].name for each in self.sweeps], room)[at],
+            INK,
+        )
         return axes, places
 
 
@@ -130,7 +136,8 @@ def draw_interactions(result: Selection) -> Picture:
             left, top = at % panels.across, 0.96 - 0.1 * turn
             place: dict[str, Any] = {"transform": axes.get_xaxis_transform()}
             axes.plot([left + 0.04, left + 0.17], [top, top], **look, **place)
-            name = f"{label(sweep.factors[1].name, 14)} = {label(sweep.setting(1, line), 10)}"
+            factor = label(sweep.factors[1].name, 26 // panels.across)
+            name = f"{factor} = {label(sweep.setting(1, line), 10)}"
             axes.text(left + 0.2, top, name, va="center", **place)
     return panels.figure
 
@@ -173,6 +180,8 @@ def draw_half_normal(result: TermResult) -> Picture:
     axes.set(xlim=(0, quantiles[-1] * 1.05), ylim=(0, sizes[-1] * 1.05 or 1))
     axes.set(xlabel="Half-normal quantile", ylabel="Size of the coded coefficient")
     axes.locator_params(nbins=4)
-    named = np.flatnonzero(selected | (np.arange(count) >= count - 2))[-_MOST_NAMED:]
-    name_points(axes, labels([names[at] for at in named], 18), quantiles[named], sizes[named])
+    named = np.flatnonzero(selected | (np.arange(count) >= count - selected.sum() - 2))[
+        -_MOST_NAMED:
+    ]
+    name_points(axes, labels([names[at] for at in named], 27), quantiles[named], sizes[named])
     return figure

@@ -1,6 +1,7 @@
 """Fits users' names to a plot: short enough, and in fonts that have their characters."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ PAD = "\N{NO-BREAK SPACE}"
 _USUAL = "DejaVu Sans"
 _LAST_RESORT = "Last Resort High-Efficiency"
 """Comes with matplotlib, and shows a character's script. Unless it is named, using it warns."""
+_UNIT = re.compile(r"(?<=\S) [(\[][^()\[\]]*[)\]](?=$|[:^]| or )")
 _UNPRINTABLE = ("Cc", "Cs", "Cn", "Zl", "Zp")
 
 
@@ -74,8 +76,10 @@ def labels(names: Sequence[str], longest: int = 36) -> list[str]:
 
 
 def label(name: str, longest: int = 36) -> str:
-    """Each factor of a long term gives up its middle, since names differ most at their ends."""
+    """Each factor of a long term gives up its unit, then its middle: the ends differ most."""
     text = "".join("\ufffd" if unicodedata.category(c) in _UNPRINTABLE else c for c in name)
+    if len(text) > longest:
+        text = _UNIT.sub("", text)
     if len(text) <= longest:
         return text
     parts = text.split(":", 2)

@@ -7,10 +7,20 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from vitalfew.arrays import Floats
 from vitalfew.plots.lettering import label, labels
-from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, WIDTH, Picture, single_axes
+from vitalfew.plots.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    WIDTH,
+    Picture,
+    emphasis,
+    single_axes,
+)
 from vitalfew.schema.search import SamsResult, TermPair
 
 MOST_TERMS = 20
+_LONGEST_ON_CIRCLE = 11
+"""With longer names, the points get numbers and a key."""
 _SHADES = LinearSegmentedColormap.from_list("links", ["#e1e8ef", "#7db4dc", BLUE, "#06345c"])
 
 
@@ -24,9 +34,11 @@ def draw_link(result: SamsResult) -> Picture:
     room = 0.3 + frequencies  # frequent terms stand further apart
     angles = np.pi / 2 - 2 * np.pi * (np.cumsum(room) - room / 2) / room.sum()
     points = np.column_stack([np.cos(angles), np.sin(angles)])
-    names = labels(terms, 18)
+    names = labels(terms, 50)
+    numbered = max(map(len, names)) > _LONGEST_ON_CIRCLE
+    marks = [str(at + 1) for at in range(len(terms))] if numbered else names
     # The names at the sides take their room from the circle.
-    reach = 1.1 / max(0.42, 0.92 - 0.034 * max(map(len, names)))
+    reach = 1.1 / (0.88 - 0.04 * max(map(len, marks)))
     title = f"Terms that go together in good models of {label(result.response)}"
     key = "; selected ones in bold" * bool(set(terms) & set(result.selected))
     subtitle = f"The {len(terms)} most frequent terms{key}"
@@ -40,8 +52,12 @@ def draw_link(result: SamsResult) -> Picture:
     axes.scatter(
         points[:, 0], points[:, 1], 10 + 220 * frequencies, colours, edgecolors="white", zorder=3
     )
-    for name, angle, chosen in zip(names, angles, selected, strict=True):
-        _add_name(axes, name, angle, chosen)
+    for at, (angle, chosen) in enumerate(zip(angles, selected, strict=True)):
+        look = emphasis(chosen)
+        _add_name(axes, marks[at], angle, look)
+        if numbered:
+            depth = -(0.4 + 0.18 * at) / figure.get_figheight()
+            axes.text(0, depth, f"{marks[at]}: {names[at]}", look, transform=axes.transAxes)
     return figure
 
 
@@ -60,7 +76,7 @@ def _draw_links(axes: Axes, pairs: list[TermPair], points: dict[str, Floats]) ->
     axes.add_collection(LineCollection(curves, linewidths=widths, colors=_SHADES(weights**1.5)))
 
 
-def _add_name(axes: Axes, text: str, angle: float, selected: bool) -> None:
+def _add_name(axes: Axes, text: str, angle: float, look: dict[str, str]) -> None:
     right, short = np.cos(angle) >= 0, len(text) <= 3
     reach = 1.19 if short else 1.13
     # Only long names near the poles must turn to keep clear of their neighbours.
@@ -73,6 +89,5 @@ def _add_name(axes: Axes, text: str, angle: float, selected: bool) -> None:
         rotation_mode="anchor",
         ha="center" if short else "left" if right else "right",
         va="center",
-        color=INK if selected else MUTED,
-        fontweight="bold" if selected else "normal",
+        fontdict=look,
     )

@@ -68,9 +68,14 @@ def _draw_scales(axes: Axes, n_tests: int, lowest: float) -> None:
     ranks = [rank for power in range(7) for step in steps if (rank := step * 10**power) <= n_tests]
     axes.set_xticks(ranks, [f"{rank:,}" for rank in ranks])
     axes.xaxis.set_minor_locator(NullLocator())
-    powers = [
-        f"{10.0**-k:g}" if k < 4 else "10⁻" + str(k).translate(_SUPERSCRIPTS) for k in _DECADES
-    ]
-    axes.set_yticks(_height(10.0 ** -np.array(_DECADES)), powers)
+    decades, heights = [0], _height(10.0 ** -np.array(_DECADES))
+    for at, height in enumerate(heights):
+        if heights[decades[-1]] - height > -0.06 * lowest:
+            decades.append(at)
+    axes.set_yticks(heights[decades], [_power(_DECADES[at]) for at in decades])
     axes.set(xlim=(0.85, n_tests * 1.15), ylim=(lowest * 1.06 - 0.02, -0.03 * lowest + 0.01))
     axes.grid()
+
+
+def _power(decades: int) -> str:
+    return f"{10.0**-decades:g}" if decades < 4 else "10⁻" + str(decades).translate(_SUPERSCRIPTS)

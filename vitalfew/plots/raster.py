@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.plots.lettering import PAD, label, labels
-from vitalfew.plots.numbers import number, on_scale
-from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, Picture
+from vitalfew.plots.numbers import on_scale, rounded
+from vitalfew.plots.style import BLUE, GREY, INK, MUTED, ORANGE, Picture, emphasis
 from vitalfew.schema.search import Raster, SamsResult
 
 MOST_LABELLED = 18
@@ -115,12 +115,12 @@ def _draw_coefficients(axes: Axes, raster: Raster, order: Ints, columns: _Column
     key = scale.to_rgba(np.linspace(-reach, reach, 64)[None], bytes=True)
     extent = (0.4 * width, 0.75 * width, -0.17 * height, -0.2 * height)
     axes.imshow(key, aspect="auto", interpolation="none", extent=extent)
-    ends = f"Coefficient {number(-reach, '.2g')}{PAD}", f"{PAD}{number(reach, '+.2g')}"
+    ends = f"Coefficient {rounded(-reach)}{PAD}", f"{PAD}+{rounded(reach)}"
     for x, text, side in zip(extent[:2], ends, ("right", "left"), strict=True):
         axes.text(x, -0.185 * height, text, color=MUTED, ha=side, va="center")
     places = np.flatnonzero(columns.labelled)
-    for at, name in zip(places, labels([raster.term_names[at] for at in places], 22), strict=True):
-        look = {"color": INK, "fontweight": "bold"} if columns.selected[at] else {"color": MUTED}
+    for at, name in zip(places, labels([raster.term_names[at] for at in places], 27), strict=True):
+        look = emphasis(columns.selected[at])
         axes.text(
             columns.centres[at], 1.015 * height, name, look, rotation=90, ha="center", va="top"
         )
@@ -143,5 +143,5 @@ def _draw_margins(axes: Axes, columns: _Columns, rss: Floats) -> None:
     axes.text(1.02 * width, -0.07 * height, "Share", color=MUTED, va="center")
     lengths = width * (1.02 + 0.14 * np.append(rss, rss[-1]) / (rss.max() or 1))
     axes.fill_betweenx(np.arange(height + 1), 1.02 * width, lengths, step="post", color=GREY, lw=0)
-    worst = f"RSS, to\n{number(rss.max(), '.3g')}"
-    axes.text(1.02 * width, 1.015 * height, worst, color=MUTED, va="top")
+    worst = f"RSS to\n{rounded(rss.max())}"
+    axes.text(1.16 * width, 1.015 * height, worst, color=MUTED, ha="right", va="top")

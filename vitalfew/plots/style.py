@@ -83,6 +83,11 @@ def single_axes(height: float, title: str, subtitle: str) -> tuple[Picture, Axes
     return figure, figure.add_axes((0, 0, 1, 1))
 
 
+def emphasis(selected: bool) -> dict[str, str]:
+    """The look of a term's name."""
+    return {"color": INK, "fontweight": "bold"} if selected else {"color": MUTED}
+
+
 def name_points(axes: Axes, names: list[str], x: Floats, y: Floats) -> None:
     """In a column at the right, each as near to its point as its neighbours allow. Lowest first."""
     low, high = axes.get_ylim()

@@ -78,7 +78,7 @@ class Surface:
         elif isinstance(model, ProcessModel):
             self.used, self.curved = list(model.inputs), set(model.inputs)
         self.curved.update(self.components)
-        self.used = self._most_important(self.used)[:_FACTORS_TRIED]
+        self.used = self._most_important(self.used)
         if isinstance(model, ProcessModel):
             self.products = list(combinations(self.used[:_PROCESS_PAIRED], 2))
 
@@ -108,7 +108,7 @@ class Surface:
     @cached_property
     def main_effects(self) -> list[Sweep]:
         """The largest first."""
-        sweeps = self._sweeps([(at,) for at in self.used])
+        sweeps = self._sweeps([(at,) for at in self.used[:_FACTORS_TRIED]])
         largest = max((sweep.span for sweep in sweeps), default=0) or 1
         return sorted(sweeps, key=lambda sweep: -round(sweep.span / largest, 9))
 
@@ -122,6 +122,7 @@ class Surface:
     def contour(self) -> Sweep:
         """Over the two numbers that matter most, the curved ones first."""
         order = [self.codes.index(sweep.factors[0]) for sweep in self.main_effects]
+        order += self.used[_FACTORS_TRIED:]
         numbers = [at for at in order if self.codes[at].kind == "number"]
         numbers.sort(key=lambda at: at not in self.curved)
         return self._sweeps([sorted(numbers[:2])], 41 if self.components else _STEPS)[0]

@@ -72,7 +72,8 @@ def diagnostics(result: Selection) -> Iterator[str]:
         size = f"{rounded(fit.std_dev)} in {response}"
         if fit.scale == "log" and fit.std_dev < 0.5:
             size += f", or about {100 * fit.std_dev:.2g}% of {result.response}"
-        yield f"A run's own error has a standard deviation of {size}."
+        beyond = ", beyond the random effects," * bool(fit.random_effects)
+        yield f"What the fit leaves in a run{beyond} has a standard deviation of {size}."
     for effect in fit.random_effects:
         group = f"the same {effect.column}" if effect.column else "identical settings"
         shared = f"an error with a standard deviation of {rounded(effect.std_dev)}"
@@ -91,6 +92,9 @@ def diagnostics(result: Selection) -> Iterator[str]:
 def _explained(result: Selection, response: str) -> str:
     fit = result.fit
     explained = f"The terms explain {percent(fit.r2)} of the variation in {response}"
+    explained += ", allowing for the random effects" * any(
+        each.std_dev for each in fit.random_effects
+    )
     if fit.cv_r2 is None:
         return f"{explained}. Expect less in new runs, since these runs chose the terms."
     predicted = percent(fit.cv_r2) if fit.cv_r2 > 0 else "none"

@@ -1,5 +1,7 @@
 """What each factor does to the response, in the data's own units and labels."""
 
+import re
+
 import numpy as np
 
 from vitalfew.arrays import Floats
@@ -10,7 +12,7 @@ from vitalfew.report.wording import joined
 from vitalfew.schema.result import Selection
 
 _VISIBLE = 0.03
-"""A turn by less than this share of a curve's height is not worth its words."""
+"""A change by less than this share of the largest one is not worth its words."""
 _NOTABLE = 0.1
 """A Gaussian process makes every pair interact a little. This share of the pair's range counts."""
 
@@ -20,11 +22,13 @@ def effect_sentences(result: Selection) -> tuple[str, list[str]]:
     surface = Surface(result)
     if not found_terms(result):
         return "", []
-    sweeps = [sweep for sweep in surface.main_effects if not is_flat(sweep)]
+    sweeps = _worth_words(surface)
     sentences = [
         _main_effect(result, sweep) + _caveat(result, sweep) for sweep in sweeps[:MOST_FACTORS]
     ]
-    if smaller := [sweep.factors[0].name for sweep in sweeps[MOST_FACTORS:]]:
+    smaller = [sweep.factors[0].name for sweep in sweeps[MOST_FACTORS:]]
+    smaller += [surface.codes[at].name for at in surface.used[len(surface.main_effects) :]]
+    if smaller:
         sentences.append(f"Smaller changes come from {joined(smaller)}.")
     has_terms = result.model and result.model.kind == "regression"
     sentences += [
@@ -45,16 +49,28 @@ def effect_sentences(result: Selection) -> tuple[str, list[str]]:
     return f"By the fitted model{', ' * bool(held)}{held}:", sentences
 
 
-def _caveat(result: Selection, sweep: Sweep) -> str:
-    """Of the term that is the product of the sweep's factors."""
-    names = {code.name for code in sweep.factors}
-    term = next((term for term in result.selected if term_parts(term) == names), None)
-    if term in forced_terms(result):
-        return " This term was forced: see its interval."
-    aliases = [
-        other for group in result.groups if term in group for other in group if other != term
+def _worth_words(surface: Surface) -> list[Sweep]:
+    """A factor that acts through others may do next to nothing at their means."""
+    interacting = {surface.codes[at].name for pair in surface.pairs for at in pair}
+    return [
+        sweep
+        for sweep in surface.main_effects
+        if not is_flat(sweep)
+        if sweep.factors[0].name not in interacting
+        or sweep.span > _VISIBLE * surface.main_effects[0].span
     ]
-    return f" The cause may instead be {joined(aliases, 'or')}." if aliases else ""
+
+
+def _caveat(result: Selection, sweep: Sweep) -> str:
+    """Of the terms that hold the sweep's factors and no others."""
+    names = {code.name for code in sweep.factors}
+    own = [term for term in result.selected if term_parts(re.sub(r"\^\d+", "", term)) == names]
+    if own and set(own) <= set(forced_terms(result)):
+        return " This term was forced: see its interval."
+    groups = [group for group in result.groups if set(group) & set(own)]
+    aliases = [other for group in groups for other in group if other not in own]
+    cause = "The cause" if len(own) == 1 else "Part of the cause"
+    return f" {cause} may instead be {joined(aliases, 'or')}." if aliases else ""
 
 
 def _level(result: Selection, sweep: Sweep, value: float) -> str:
@@ -69,7 +85,8 @@ def _main_effect(result: Selection, sweep: Sweep) -> str:
     lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
 
     def point(at: int) -> str:
-        return f"{_level(result, sweep, values[at])} at {sweep.setting(0, at)}"
+        link = f"for {code.name}" if code.kind == "label" else "at"
+        return f"{_level(result, sweep, values[at])} {link} {sweep.setting(0, at)}"
 
     if code.kind == "label" and len(values) > 2:
         return (

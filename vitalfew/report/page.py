@@ -14,18 +14,21 @@ from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 
 _MOST_PLOTS = 10
 """Several responses share them, which keeps the page short and quick."""
+_FIRST_CHOICES = ("effects", "residuals")
 
 
 def render_report(result: AnyResult, origin: str = "") -> str:
     """`origin` names the data and the date."""
     results = single_results(result)
-    n_plots = max(1, _MOST_PLOTS // len(results))
-    return _template().render(sections=[_section(each, origin, n_plots) for each in results])
+    each, spare = divmod(_MOST_PLOTS, len(results))
+    sections = [_section(one, origin, each + (at < spare)) for at, one in enumerate(results)]
+    return _template().render(sections=sections)
 
 
 def _section(result: SingleResult, origin: str, n_plots: int) -> dict[str, Any]:
     plots = [plot for plot in available_plots(result).values() if plot.is_telling(result)]
     figures = defaultdict(list)
+    plots.sort(key=lambda plot: plot.kind not in _FIRST_CHOICES)
     for plot in plots[:n_plots]:
         svg = b64encode(render_plot(result, plot.kind, "svg")).decode()
         figures[plot.section].append({"kind": plot.kind, "text": plot.caption(result), "svg": svg})

@@ -4,9 +4,17 @@ import re
 from dataclasses import dataclass, field
 
 from vitalfew.errors import percent
-from vitalfew.plots.chances import Search, effects, forced_terms, leading, mixture_components
+from vitalfew.plots.chances import (
+    Search,
+    effects,
+    forced_terms,
+    found_terms,
+    leading,
+    mixture_components,
+)
 from vitalfew.plots.numbers import number, on_scale, rounded
-from vitalfew.report.wording import joined
+from vitalfew.report.export import follow_up_csv
+from vitalfew.report.wording import changes, counted, joined
 from vitalfew.schema.evaluation import EvaluateResult
 from vitalfew.schema.result import Selection
 from vitalfew.schema.screening import CartResult, FdrResult
@@ -37,6 +45,8 @@ class Grid:
     note: str = ""
     marked: list[bool] = field(default_factory=list)
     """Whether each row is selected."""
+    csv: str = ""
+    """For the page to offer as a file."""
 
 
 def terms(result: Selection) -> Grid:
@@ -45,15 +55,15 @@ def terms(result: Selection) -> Grid:
     chances = dict.fromkeys(forced, "forced")
     if isinstance(result, Search):
         chances |= {effect.terms[0]: percent(effect.probability) for effect in effects(result)}
-    rows = []
+    rows, has_chances = [], bool(chances)
     for name, coefficient in list(fit.coded_coefficients.items())[:_MOST_TERMS]:
         row = {"Term": name, "Coefficient": number(coefficient)}
         if estimate := estimates.get(name):
             row["Term"] += f" (or {joined(estimate.aliases, 'or')})" if estimate.aliases else ""
             row["95% interval"] = _interval(estimate.low, estimate.high)
             row["p-value"] = number(estimate.p_value, ".2g")
-        if chances:
-            row["Active"] = chances.get(_term_of(name, result), "–")
+        if has_chances:
+            row["Active"] = chances.pop(_term_of(name, result), "–")
         rows.append(row)
     note = (
         f"Coefficients are for {on_scale(result.response, fit.scale)}, with each factor coded from "
@@ -73,6 +83,9 @@ def terms(result: Selection) -> Grid:
         )
     if isinstance(result, Search):
         note += " “Active” is the probability of an effect, which allows for the search."
+        note += " A factor's labels share one." * (
+            len(fit.coded_coefficients) > len(result.selected)
+        )
     return Grid("Terms", rows, note + _more(len(fit.coded_coefficients) - len(rows)))
 
 
@@ -90,7 +103,8 @@ def follow_up(result: Search) -> Grid:
             zip(result.follow_up, result.follow_up_labels, strict=True), 1
         )
     ]
-    return Grid("Follow-up runs", rows, " ".join(map(_settled, result.follow_up_settles)))
+    note = " ".join(map(_settled, result.follow_up_settles))
+    return Grid("Follow-up runs", rows, note, csv=follow_up_csv(result))
 
 
 def _setting(value: object) -> str:
@@ -103,7 +117,8 @@ def _settled(doubt: Doubt) -> str:
     else:
         question = f"With or without {joined(doubt.either or doubt.or_else)}"
     weak = ", too few to settle it" * (doubt.separation < _SETTLING)
-    return f"{question}: these runs differ by {doubt.separation:.1f} standard deviations{weak}."
+    gap = f"{doubt.separation:.1f} standard deviations{weak}"
+    return f"{question}: the predictions of these runs differ by {gap}."
 
 
 def _term_of(column: str, result: Selection) -> str:
@@ -126,17 +141,23 @@ def rivals(result: Search) -> Grid:
     for rival in listed:
         model = rival.models[0] if rival.models else None
         alike = f" (or {len(rival.models) - 1} with the same fit)" * bool(rival.models[1:])
+        spellings = [", ".join(rival.terms)]
+        if rival.terms and not rival.selected:
+            spellings.append(changes(found_terms(result), rival.terms))
         row = {
-            "Terms": ", ".join(rival.terms) + alike or f"nothing {'else ' * forced}is active",
+            "Terms": min(spellings, key=len) + alike or f"nothing {'else ' * forced}is active",
             "Probability": percent(rival.probability),
             "R²": number(model.r2 if model else None, ".3f"),
         }
         if criterion in _CRITERIA:
             row[_CRITERIA[criterion]] = number(getattr(model, criterion, None))
         rows.append(row)
-    note = "Each also holds the forced terms. " * forced + (
+    note = "“Adds” and “drops” compare with the selected model. " * any(
+        row["Terms"].startswith(("adds ", "drops ")) for row in rows
+    )
+    note += "Each also holds the forced terms. " * forced + (
         f"{_SOURCES[result.posterior.source]} {result.posterior.models_scored:,} models made of "
-        f"{result.n_terms:,} candidate terms."
+        f"{counted(result.n_terms, 'candidate term')}."
     )
     return Grid("Rival models", rows, note, [rival.selected for rival in listed])
 
@@ -153,12 +174,12 @@ def variables(result: FdrResult | CartResult) -> Grid:
         if isinstance(result, CartResult):
             row["Importance"] = number(record["importance"], ".1f")
         else:
-            row["Share of variance"] = percent(share) if (share := record["importance"]) else "–"
+            row["Share"] = percent(share) if (share := record["importance"]) else "–"
             row["p-value"] = number(record["p_value"], ".2g")
             row["q-value"] = number(record["q_value"], ".2g")
         rows.append(row)
-    note = "A share includes the variable's interactions, so shares can add up to over 100%."
-    note = note * any(row.get("Share of variance", "–") != "–" for row in rows)
+    note = "Shares are of the variance. They include interactions, so their sum can pass 100%."
+    note = note * any(row.get("Share", "–") != "–" for row in rows)
     marked = [record["selected"] for record in shown]
     return Grid("Leading variables", rows, (note + _more(len(records) - len(rows))).strip(), marked)
 

@@ -13,7 +13,7 @@ from vitalfew.plots.chances import (
     found_terms,
     mixture_components,
 )
-from vitalfew.report.wording import joined
+from vitalfew.report.wording import changes, joined
 from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 from vitalfew.schema.greedy import LarsResult, StepwiseResult
 from vitalfew.schema.result import Selection
@@ -104,12 +104,8 @@ def _whole_model(result: Search, rivals: list[Explanation]) -> list[str]:
             *sentences,
             f"It may also be that nothing {other}is active ({percent(rival.probability)}).",
         ]
-    moves = {
-        "adds": [term for term in rival.terms if term not in own.terms],
-        "drops": [term for term in own.terms if term not in rival.terms],
-    }
-    change = ", and ".join(f"{verb} {joined(terms)}" for verb, terms in moves.items() if terms)
-    return [*sentences, f"The strongest rival ({percent(rival.probability)}) {change}."]
+    odds = percent(rival.probability)
+    return [*sentences, f"The strongest rival ({odds}) {changes(own.terms, rival.terms)}."]
 
 
 def _left_out(likely: list[Effect]) -> list[str]:

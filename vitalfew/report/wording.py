@@ -14,3 +14,11 @@ def joined(names: Sequence[str], word: str = "and") -> str:
     if len(shown) > _MOST_NAMED + 1:
         shown[_MOST_NAMED:] = [f"{len(shown) - _MOST_NAMED:,} more"]
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} {word} {shown[-1]}"
+
+
+def changes(before: Sequence[str], after: Sequence[str]) -> str:
+    moves = {
+        "adds": [name for name in after if name not in before],
+        "drops": [name for name in before if name not in after],
+    }
+    return ", and ".join(f"{verb} {joined(names)}" for verb, names in moves.items() if names)
