@@ -140,10 +140,9 @@ def test_the_loop_on_a_fraction_ends_with_the_true_alias(client, tmp_path):
     assert (result.selected, result.groups, result.rows.used) == (list(truth), [], 20)
 
 
-def test_the_report_names_the_data_set_and_the_jobs_time(service):
-    with Client(service.url) as client:
-        dataset = client.upload(experiment(), name="<runs>.csv")
-        job = client.job(client.submit(dataset, "y", "stepwise").id, wait=60)
-        assert f"&lt;runs&gt;.csv · {job.created_at:%Y-%m-%d %H:%M} UTC" in client.report(job.id)
-        client.delete_dataset(dataset.id)
-        assert f"data set {dataset.id} · " in client.report(job.id)
+def test_the_report_names_the_data_set_and_the_jobs_time(client):
+    dataset = client.upload(experiment(), name="<runs>.csv")
+    job = client.wait(client.submit(dataset, "y", "stepwise"))
+    assert f"&lt;runs&gt;.csv · {job.created_at:%Y-%m-%d %H:%M} UTC" in client.report(job)
+    client.delete_dataset(dataset)
+    assert f"data set {dataset.id} · " in client.report(job)
