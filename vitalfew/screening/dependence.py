@@ -66,15 +66,23 @@ def plain_dependence(sample: Sample) -> str | None:
             return "most differ from another in one input only, as in Morris and Saltelli samples"
     if is_evener_than_chance(sample.x):
         return "they are more even than chance, as Sobol points are"
+    if is_history(sample):
+        return "the inputs and the response drift together, as in an optimizer's history"
+    return None
+
+
+def is_history(sample: Sample) -> bool:
+    """Whether most inputs, and the response, drift from the first rows to the last."""
+    if len(sample.x) >= len(sample.y):  # Too few runs for an optimizer to have learned anything.
+        return False
     rows = np.sort(np.unique(sample.settings, return_index=True)[1])
     rows = rows[:: len(rows) // _ROWS_SEEN + 1]
     steps = np.diff(y := sample.y[rows])
-    if len(steps) >= 4 * _PERIODS and steps.min() < 0 < steps.max():  # Not sorted by the response.
-        varied = _varied(sample.x[:_COLUMNS_SEEN, rows])
-        drifting = len(varied) > 2 and np.median(_drifts(varied)) > 1 + 2.5 / len(varied) ** 0.5
-        if drifting and _drifts(y[None])[0] > 1:
-            return "the inputs and the response drift together, as in an optimizer's history"
-    return None
+    if len(steps) < 4 * _PERIODS or not steps.min() < 0 < steps.max():  # Sorted by the response.
+        return False
+    varied = _varied(sample.x[:_COLUMNS_SEEN, rows])
+    drifting = len(varied) > 2 and np.median(_drifts(varied)) > 1 + 2.5 / len(varied) ** 0.5
+    return bool(drifting and _drifts(y[None])[0] > 1)
 
 
 def _drifts(columns: Floats) -> Floats:

@@ -16,7 +16,7 @@ from vitalfew.screening.conditional.p_values import best_shape, insider_p_value
 from vitalfew.screening.conditional.search import Search, find_model
 from vitalfew.screening.conditional.second_stage import retest
 from vitalfew.screening.conditional.substitutes import find_correlates, substitutes
-from vitalfew.screening.dependence import exact_p_values, is_evener_than_chance
+from vitalfew.screening.dependence import exact_p_values, is_evener_than_chance, is_history
 from vitalfew.screening.evidence import Evidence, count_empty_cells, held
 from vitalfew.screening.step_up import step_up
 
@@ -24,6 +24,8 @@ _CALIBRATED_BEYOND = 50
 _EVIDENCE_KEPT = 0.6
 """The power of each p-value on an even sample. What such a sample spares most inert inputs it
 heaps on a few, which then alias a part of the response."""
+_EVIDENCE_KEPT_OF_A_HISTORY = 0.7
+"""An optimizer copies its lucky runs, inert inputs and all."""
 _LEAST_IMPORTANCE = 5e-4
 """A smaller share of a simulator's variance cannot be told from a flaw of the model."""
 _FILLED_NOTE = "Empty cells of the variables that matter were estimated from correlated columns."
@@ -57,6 +59,8 @@ def conditional_evidence(
         sets, scale = _confidence_sets(model, expansion, leaders, spec.alpha, idle), search.scale
     if even := robust and is_evener_than_chance(sample.x):
         p_values **= _EVIDENCE_KEPT
+    elif robust and is_history(sample):
+        p_values **= _EVIDENCE_KEPT_OF_A_HISTORY
     # The gaps of a conditional parameter can stand in for the switch that makes them.
     for variable in np.flatnonzero((empty_cells > 0) & (p_values < spec.alpha)).tolist():
         switches = conditions(Expansion(sample, variables), variable)
