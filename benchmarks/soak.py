@@ -100,7 +100,7 @@ def disturb(
 
 
 def find(service: Service, victim: str) -> psutil.Process | None:
-    with suppress(psutil.NoSuchProcess):
+    with suppress(psutil.NoSuchProcess, IndexError):  # It has ended, or has not yet started.
         if victim == "busy worker":
             workers = service.child("pool").children()
             return min(workers, key=lambda each: each.status() != "running", default=None)
