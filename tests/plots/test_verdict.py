@@ -45,6 +45,11 @@ def test_a_forced_term_is_never_called_active(heredity, stored_before_forced):
     assert "A" not in [effect.name for effect in effects(result)]
 
 
+def test_a_forced_term_is_no_part_of_the_web(result_of):
+    result = result_of("sams").model_copy(update={"forced": ["B"]})
+    assert {"B", "E"} & set(texts(render_plot(result, "link", "svg"))) == {"E"}
+
+
 def test_a_forced_terms_parents_are_forced_too_in_every_method():
     heredity = {"rule": "strong", "forced": ["B:A"]}
     result = search(5 * C, "stepwise", terms="interactions", heredity=heredity)

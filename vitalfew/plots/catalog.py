@@ -104,7 +104,7 @@ SAMS = [
         "clustered_raster",
         raster.draw_clustered_raster,
         "The same models, with like ones together. Clusters that differ in a strong colour are "
-        "rival explanations; pale differences are only noise.",
+        "rival explanations; pale differences are small effects or noise.",
     ),
     _of_good_models(
         "link",

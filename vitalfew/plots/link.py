@@ -6,6 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
 from vitalfew.arrays import Floats
+from vitalfew.plots.chances import forced_terms
 from vitalfew.plots.lettering import label, labels
 from vitalfew.plots.style import (
     BLUE,
@@ -27,7 +28,9 @@ _SHADES = LinearSegmentedColormap.from_list("links", ["#e1e8ef", "#7db4dc", BLUE
 def draw_link(result: SamsResult) -> Picture:
     good = result.good_models
     shares = good.term_frequencies
-    leading = sorted(shares, key=lambda term: term not in result.selected)[:MOST_TERMS]
+    forced = forced_terms(result)
+    free = [term for term in shares if term not in forced] or forced
+    leading = sorted(free, key=lambda term: term not in result.selected)[:MOST_TERMS]
     position = {term: at for at, term in enumerate(good.raster.term_names)}
     terms = sorted(leading, key=lambda term: position.get(term, len(position)))
     frequencies = np.array([shares[term] for term in terms])
@@ -41,7 +44,8 @@ def draw_link(result: SamsResult) -> Picture:
     reach = 1.1 / (0.88 - 0.04 * max(map(len, marks)))
     title = f"Terms that go together in good models of {label(result.response)}"
     key = "; selected ones in bold" * bool(set(terms) & set(result.selected))
-    subtitle = f"The {len(terms)} most frequent terms{key}"
+    noun = "terms" if set(terms) & set(forced) or not forced else "terms that were not forced"
+    subtitle = f"The {len(terms)} most frequent {noun}{key}"
     figure, axes = single_axes(WIDTH * 1.1 / reach, title, subtitle)
     axes.set(xlim=(-reach, reach), ylim=(-1.1, 1.1))
     axes.set_axis_off()
