@@ -20,7 +20,10 @@ from vitalfew.analysis import plan_analysis
 from vitalfew.arrays import Flags, Floats
 from vitalfew.data.sample import FEWEST_ROWS
 from vitalfew.errors import InputError, listed
+from vitalfew.model.new_runs import NewRuns
+from vitalfew.model.prediction import predict
 from vitalfew.schema.analysis import Analysis, parse
+from vitalfew.schema.model import LabelCode, RegressionModel
 from vitalfew.tables.load import load_table
 from vitalfew.tables.table import Table
 from vitalfew.threads import single_threaded_blas
@@ -39,7 +42,7 @@ def _is_frame_without_columns(X: Any) -> bool:
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    """Its parameters, but for `categorical` and `random_state`, are the settings of a method."""
+    """Its parameters, but for `categorical`, `scale` and `random_state`, are settings."""
 
     categorical: Sequence[str | int] | None
     random_state: RandomState
@@ -60,6 +63,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             "predictors": table.names,
             "categorical": self._categorical_names(),
             "seed": self._seed(),
+            "scale": settings.pop("scale", "auto"),
             "method": {"name": method, **settings},
         }
         data = replace(table, names=[*table.names, response], values=np.vstack([table.values, y]))
@@ -186,7 +190,7 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     Attributes:
         terms_: The selected terms.
         support_: Whether each column is needed.
-        coefficients_, intercept_: The equation in the data's own units, by term.
+        coefficients_, intercept_: The equation in the columns' own units, on `result_.fit.scale`.
         result_: The whole `SamsResult`, with the rival models. None for a frame with no column.
     """
 
@@ -203,6 +207,7 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         kappa: float = 4,
         p_min: float | None = None,
         chains: int | None = None,
+        scale: str = "auto",
         categorical: Sequence[str | int] | None = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -216,6 +221,7 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self.kappa = kappa
         self.p_min = p_min
         self.chains = chains
+        self.scale = scale
         self.categorical = categorical
         self.random_state = random_state
 
@@ -241,4 +247,17 @@ class SAMSRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         check_is_fitted(self)
         if self.result_ is None:
             return np.full(len(X), self.intercept_)
-        return np.array(self.result_.predict(self._table(X, reset=False)).values, np.float64)
+        return np.array(
+            predict(*_with_unseen_levels(self.result_.model, self._table(X, reset=False))).values,
+            np.float64,
+        )
+
+
+def _with_unseen_levels(model: RegressionModel, table: Table) -> tuple[RegressionModel, Table]:
+    """A fold may lack a rare level, which then counts as the average over the levels."""
+    values, factors = table.values.copy(), list(model.factors)
+    for at, code in enumerate(factors):
+        if isinstance(code, LabelCode):
+            factors[at] = code.model_copy(update={"fill": [0.0] * len(code.fill)})
+            values[table.names.index(code.name), NewRuns([code], table, ()).outside] = np.nan
+    return model.model_copy(update={"factors": factors}), replace(table, values=values)

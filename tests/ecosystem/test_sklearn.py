@@ -101,3 +101,14 @@ def test_a_pipeline_that_keeps_nothing_predicts_the_mean(x):
     y = np.random.default_rng(5).normal(size=150)
     pipeline = make_pipeline(FDRSelector(0.001), SAMSRegressor()).set_output(transform="pandas")
     assert pipeline.fit(x, y).predict(x[:2]) == pytest.approx([y.mean()] * 2)
+
+
+def test_an_unseen_level_is_predicted_as_the_average_over_the_levels():
+    tools = pd.DataFrame({"tool": 5 * ["saw"] + 3 * ["drill"] + 4 * ["file"]})
+    y = tools["tool"].map({"saw": -9, "drill": 0, "file": 3}) + np.linspace(-0.1, 0.1, 12)
+    *known, unseen = (
+        SAMSRegressor()
+        .fit(tools, y)
+        .predict(pd.DataFrame({"tool": ["saw", "drill", "file", "axe"]}))
+    )
+    assert unseen == pytest.approx(np.mean(known))

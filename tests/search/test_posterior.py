@@ -22,7 +22,7 @@ def densities(size):
     def tail(b):
         return (1 + b**2 / laws.TAIL_SCALE) ** -0.75
 
-    modest = bells(np.sqrt(laws.MODEST_SIGNAL / size), laws.MODEST_SPREAD)
+    modest = bells(np.sqrt(laws.MODEST_SIGNAL / size), laws.MODEST_SPreading)
     moment = B**2 / laws.MOMENT_SCALE * norm.pdf(B, 0, np.sqrt(laws.MOMENT_SCALE))
     any_size = (1 - laws.TAIL_SHARE) * moment + laws.TAIL_SHARE * tail(B) / (
         2 * quad(tail, 0, np.inf)[0]
@@ -37,7 +37,7 @@ def densities(size):
         (
             shares.ravel(),
             np.vstack(
-                [spread / (1 + laws.NEAR_ZERO), bells(laws.LEAST_TYPICAL * x, laws.ALIKE_SPREAD)]
+                [spread / (1 + laws.NEAR_ZERO), bells(laws.LEAST_TYPICAL * x, laws.ALIKE_SPreading)]
             ),
         ),
     ]
@@ -59,7 +59,7 @@ def test_probabilities_agree_with_numerical_integration(effects):
     search = plan(data, name="exhaustive", terms="main", stray_rate=0)
 
     def weight(model):
-        total, priors = 0, prior_of(search.inquiry.given.question, model)
+        total, priors = 0, prior_of(search.inquiry.given, model)
         for prior, (shares, laws_of_b) in zip(priors, densities(max(len(model), 1)), strict=True):
             products, rss = shares[:, None], y @ y
             for name in model:
@@ -80,7 +80,7 @@ def test_probabilities_agree_with_numerical_integration(effects):
 def test_the_prior_adds_up_over_the_models(heredity):
     data = {name: demo1()[name] for name in "ABCDy"}
     search = plan(data, name="exhaustive", terms="interactions", heredity=heredity)
-    question = search.inquiry.given.question
+    question = search.inquiry.given
     names, rules = question.space.heredity.names, question.space.heredity
     subsets = (np.flatnonzero(bits >> np.arange(10) & 1) for bits in range(1, 1024))
     models = [[names[term] for term in subset] for subset in subsets if rules.allows(subset)]

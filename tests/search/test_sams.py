@@ -73,7 +73,7 @@ def test_result_is_the_same_for_any_threads_and_through_json(monkeypatch):
     sams = plan(demo1(0.75), **method)
     outcomes = [sams.run_part(chain, SILENT) for chain in range(3)]
     sent = orjson.loads(orjson.dumps(outcomes, option=orjson.OPT_SERIALIZE_NUMPY))
-    monkeypatch.setenv("VITALFEW_THREADS", "3")
+    monkeypatch.setenv("VITALFEW_THreadingS", "3")
     assert plan(demo1(0.75), **method).run() == sams.merge(sent, SILENT)
     assert plan(demo1(0.75), seed=1, **method).run().good_models != sams.run().good_models
 
@@ -97,9 +97,9 @@ def test_long_jobs_get_several_chains():
 
 def test_branch_and_bound_finds_the_most_frequent_models():
     sams = plan(demo1(0.75), **SIZES, n_good=400)
-    reading = sams.inquiry.given
-    good = good_set(reading.space, [sams.run_part(0, SILENT)], 400)
-    found = Extraction(sams.inquiry, reading, good, SILENT.check)
+    question = sams.inquiry.given
+    good = good_set(question.space, [sams.run_part(0, SILENT)], 400)
+    found = Extraction(sams.inquiry, question, good, SILENT.check)
     for size in range(1, 5):
         counts = Counter(part for m in found.good.models.tolist() for part in combinations(m, size))
         allowed = [n for part, n in counts.most_common() if found.space.heredity.allows(part)]

@@ -1,6 +1,7 @@
 """Terms that the data cannot tell apart: their columns span the same space."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -61,9 +62,7 @@ def _same_span(encoding: Encoding, term: Term, others: list[Term]) -> list[Term]
 
 def _suspects(encoding: Encoding, terms: list[Term]) -> dict[Term, list[Term]]:
     """Lines, squares and products that, in a few rows, lie at a term's angle to a random line."""
-    sample, random = encoding.sample, np.random.default_rng(0)
-    rows = np.sort(random.permutation(encoding.n_rows)[:_GLANCE_ROWS])
-    probe = centred(random.normal(size=len(rows)))
+    sample, (rows, probe) = encoding.sample, _probe(encoding.n_rows)
     glance = sample.x[:, rows]
     for variable in np.flatnonzero(np.isnan(glance.sum(axis=1))).tolist():
         glance[variable] = encoding.columns(main_effect(variable))[0, rows]
@@ -89,12 +88,21 @@ def _suspects(encoding: Encoding, terms: list[Term]) -> dict[Term, list[Term]]:
     }
 
 
+@lru_cache(maxsize=8)
+def _probe(n_rows: int) -> tuple[Ints, Floats]:
+    random = np.random.default_rng(0)
+    rows = np.sort(random.permutation(n_rows)[:_GLANCE_ROWS])
+    return rows, centred(random.normal(size=len(rows)))
+
+
 def _products(
     encoding: Encoding, glance: Floats, rows: Ints, probe: Floats
 ) -> tuple[Ints, Ints, Floats]:
     """Both factors of each square and product, and its angle to the probe."""
     # A continuous factor shows it in its first few rows, which spares sorting the rest.
     few = np.flatnonzero(_count_levels(glance[:, :8]) <= _MOST_LEVELS)
+    if not len(few):
+        return few, few, np.zeros(0)
     few = few[_count_levels(glance[few]) <= _MOST_LEVELS]
     few = few if len(few) <= _MOST_CROSSED else few[:0]
     few = few[encoding.widths([main_effect(variable) for variable in few.tolist()]) == 1]

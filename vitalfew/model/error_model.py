@@ -93,7 +93,7 @@ class ErrorModel:
         groupings, ratios = [self.groupings[at] for at in named], [self.ratios[at] for at in named]
         return replace(self, groupings=tuple(groupings), ratios=tuple(ratios))
 
-    @property
+    @cached_property
     def n_runs(self) -> int:
         return int(np.count_nonzero(self.weights))
 
@@ -129,10 +129,10 @@ class ErrorModel:
             columns = step(columns)
         return columns
 
-    def standard_response(self, sample: Sample) -> tuple[Floats, float]:
+    def standard_response(self, sample: Sample, scale: Scale | None = None) -> tuple[Floats, float]:
         """Whitened, without the intercept, and at length 1; and its sum of squares before."""
         with np.errstate(all="ignore"):
-            values = TRANSFORMS[self.scale].forward(sample.y)
+            values = TRANSFORMS[scale or self.scale].forward(sample.y)
             deviations = self.whiten((values - values.mean())[None])[0]
             deviations -= (deviations @ self.unit_intercept) * self.unit_intercept
             total = float(deviations @ deviations)

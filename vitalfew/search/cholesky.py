@@ -127,9 +127,14 @@ def fit_model(problem: Problem, cholesky: Cholesky, model: Ids, size: int) -> in
 
 
 @inner_kernel
-def fit_and_estimate(problem: Problem, cholesky: Cholesky, model: Ids, size: int) -> int:
-    """Also fills in the coefficients, and their variances in units of σ²."""
-    width = fit_model(problem, cholesky, model, size)
+def refactor(problem: Problem, cholesky: Cholesky, model: Ids, size: int) -> int:
+    """`fit_model`, compiled once for the kernels that are not the walk."""
+    return fit_model(problem, cholesky, model, size)
+
+
+@inner_kernel
+def estimate(cholesky: Cholesky, width: int) -> None:
+    """Fills in the fitted model's coefficients, and their variances in units of σ²."""
     lower, vectors, end = cholesky.lower, cholesky.vectors, unsigned(max(width, 0))
     for j in range(end):
         # Column j of the inverse of L, entry by entry.
@@ -146,7 +151,6 @@ def fit_and_estimate(problem: Problem, cholesky: Cholesky, model: Ids, size: int
             coefficient += entry * lower[i, i] * vectors[PROJECTION, i]
             variance += entry * entry * lower[i, i]
         vectors[COEFFICIENTS, j], vectors[VARIANCES, j] = coefficient, variance
-    return width
 
 
 @lean_kernel
@@ -154,7 +158,8 @@ def refit(problem: Problem, cholesky: Cholesky, models: Ids, effects: Floats, rs
     """Each term's coefficient, and an RSS summed from residuals, which cancels no digits."""
     for row in range(len(models)):
         size = size_of(models[row])
-        width = fit_and_estimate(problem, cholesky, models[row], size)
+        width = refactor(problem, cholesky, models[row], size)
+        estimate(cholesky, width)
         rss[row] = 0.0 if width >= 0 else np.nan
         for run in range(len(problem.y)):
             residual = problem.y[run]

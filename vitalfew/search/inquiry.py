@@ -1,8 +1,7 @@
 """From a request to its posterior, in the same way for both searches."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from threading import Lock
 
 import numpy as np
@@ -11,7 +10,6 @@ from vitalfew.arrays import Ids
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import numbered_columns, with_groupings, with_mixture, without_copies
 from vitalfew.errors import InputError, quoted
-from vitalfew.model.problem import Problem
 from vitalfew.model.term import parse_term, variable_names
 from vitalfew.plan import Task
 from vitalfew.schema.search import ExhaustiveSpec, SamsSpec
@@ -20,7 +18,6 @@ from vitalfew.search.posterior.explore import Explorer, leaders, weighty
 from vitalfew.search.posterior.labels import LOG_ODDS, as_labels, promising_labels
 from vitalfew.search.posterior.probabilities import Probabilities
 from vitalfew.search.posterior.scoring import Question, Scored, stacked
-from vitalfew.search.regression import Regression
 from vitalfew.search.sizes import example_models, refuse_too_large
 from vitalfew.search.space import Space
 
@@ -29,29 +26,6 @@ Check = Callable[[], None]
 _AGREEMENT = 0.15
 """Searches agree if no term's probability differs by more."""
 _LONGER_EFFORTS = (3, 10)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One way to read the table's columns, and the posterior that it poses."""
-
-    question: Question
-
-    @property
-    def space(self) -> Space:
-        return self.question.space
-
-    @cached_property
-    def regression(self) -> Regression:
-        """With every term, and with no random effect."""
-        return Regression(self.space, self.question.error_prior.base)
-
-    @cached_property
-    def whole(self) -> Problem:
-        return self.regression.problem()
-
-    def explorer(self, check: Check, seed: int = 0, effort: float = 1) -> Explorer:
-        return Explorer(self.question, lambda: self.whole, check, seed, effort)
 
 
 class Inquiry:
@@ -72,69 +46,69 @@ class Inquiry:
             spec = spec.model_copy(update={"terms": "quadratic"})
         self.spec = spec
         self.recognises = self.open and isinstance(spec.terms, str)
-        self.given = self._reading(
+        self.given = self._question(
             self._structured(task.sample) if self.recognises else task.sample
         )
         space = self.given.space
         refuse_too_large(space, "max_size", spec.max_size)
-        example_models(space, self.given.question.max_size, enough=1)
+        example_models(space, self.given.max_size, enough=1)
         self._lock = Lock()
-        self._first: tuple[Reading, list[Scored]] | None = None
+        self._first: tuple[Question, list[Scored]] | None = None
 
     @property
     def seconds(self) -> float:
         """Rough time for the searches and the follow-up runs."""
-        question = self.given.question
+        question = self.given
         variants = len(question.error_prior.scales) + 8 * len(question.error_prior.base.groupings)
         space = question.space
         each = 0.003 + min(3e-5 * space.n_columns * space.typical_width, 0.3)
         return space.setup_seconds + (1 + variants) * each + 0.03 * self.spec.follow_up
 
-    def first_search(self, check: Check) -> tuple[Reading, list[Scored]]:
+    def first_search(self, check: Check) -> tuple[Question, list[Scored]]:
         """It starts from nothing, and settles how the table is read. It runs once."""
         with self._lock:
             if self._first is None:
-                found = self.given.explorer(check, effort=self.open).explore()
+                found = Explorer(self.given, check, effort=self.open).explore()
                 self._first = self._best_reading(found, check)
         return self._first
 
     def pilot_size(self, check: Check) -> int:
         """The number of terms in the first search's best model."""
-        reading, found = self.first_search(check)
+        question, found = self.first_search(check)
         model = leaders(found, 1)[0]
-        return int(((model >= 0) & (model < reading.space.n_terms)).sum())
+        return int(((model >= 0) & (model < question.space.n_terms)).sum())
 
-    def bounded(self, max_size: int) -> Reading:
+    def bounded(self, max_size: int) -> Question:
         """For a criterion that needs a size, once that is known."""
-        if max_size == self.given.question.max_size:
+        if max_size == self.given.max_size:
             return self.given
-        return Reading(replace(self.given.question, max_size=max_size))
+        return replace(self.given, max_size=max_size)
 
     def confirmed(self, seeds: Ids, check: Check) -> tuple[list[Scored], bool]:
         """What the first search and a second one from `seeds` found, and whether they agree.
 
         Until they do, both go on from their own best models, from random ones, and from more seeds.
         """
-        reading, first = self.first_search(check)
-        second = reading.explorer(check).explore(seeds[::3], among=first)
+        question, first = self.first_search(check)
+        second = Explorer(question, check).explore(seeds[::3], among=first)
         found, seed = [*first, *second], self.task.seed
         for turn, effort in enumerate(_LONGER_EFFORTS, 1):
-            if _agree(reading.space, first, second):
+            if _agree(question.space, first, second):
                 return found, True
             starts = stacked(leaders(first), seeds[turn::3])
-            first = reading.explorer(check, 2 * seed, effort).explore(starts)
-            second = reading.explorer(check, 2 * seed + 1, effort).explore(leaders(second), first)
+            first = Explorer(question, check, 2 * seed, effort).explore(starts)
+            second = Explorer(question, check, 2 * seed + 1, effort).explore(leaders(second), first)
             found += [*first, *second]
-        return found, _agree(reading.space, first, second)
+        return found, _agree(question.space, first, second)
 
-    def resolved(self, reading: Reading) -> dict[str, object]:
+    def resolved(self, question: Question) -> dict[str, object]:
         """The settings that both searches share, as they were used."""
-        space, terms = reading.space, self.spec.terms
-        plain = terms == "auto" and space.n_ordinary == space.n_terms and reading is self.given
+        space, terms = question.space, self.spec.terms
+        plain = terms == "auto" and space.n_ordinary == space.n_terms and question is self.given
         return {
             "terms": "quadratic" if plain else terms,
-            "max_size": reading.question.max_size,
-            "stray_rate": reading.question.stray_rate,
+            "max_size": question.max_size,
+            "stray_rate": question.stray_rate,
         }
 
     def _structured(self, sample: Sample) -> Sample:
@@ -157,28 +131,28 @@ class Inquiry:
         terms = [parse_term(text, positions) for names in lists for text in names]
         return {*rules.blocks, *variable_names(terms, sample.names)}
 
-    def _reading(self, sample: Sample) -> Reading:
+    def _question(self, sample: Sample) -> Question:
         spec, space = self.spec, Space(sample, self.spec, self.task.limits)
         max_size = min(spec.max_size or space.largest, space.largest)
         if not self.open:
-            return Reading(Question(space, max_size, ErrorPrior.given(sample)))
+            return Question(space, max_size, ErrorPrior.given(sample))
         rate = min(0.005, 0.2 / space.n_runs) if spec.stray_rate is None else spec.stray_rate
         errors = ErrorPrior.open(sample, self.recognises)
-        return Reading(Question(space, max_size, errors, rate, "pure"))
+        return Question(space, max_size, errors, rate, "pure")
 
-    def _best_reading(self, found: list[Scored], check: Check) -> tuple[Reading, list[Scored]]:
+    def _best_reading(self, found: list[Scored], check: Check) -> tuple[Question, list[Scored]]:
         """Takes as labels all the numbered columns that may be, then drops each that need not."""
         sample = self.given.space.sample
         named = self._named_columns(self.task.sample)
         numbered = [at for at in numbered_columns(sample) if sample.names[at] not in named]
         if not (self.recognises and numbered):
             return self.given, found
-        tried: dict[tuple[int, ...], tuple[Reading, list[Scored]]] = {(): (self.given, found)}
+        tried: dict[tuple[int, ...], tuple[Question, list[Scored]]] = {(): (self.given, found)}
 
         def log_mass(variables: tuple[int, ...]) -> float:
             if variables not in tried:
-                reading = self._reading(as_labels(sample, variables))
-                tried[variables] = reading, reading.explorer(check).explore()
+                question = self._question(as_labels(sample, variables))
+                tried[variables] = question, Explorer(question, check).explore()
             masses = [each.log_mass for each in tried[variables][1]]
             return float(np.logaddexp.reduce(masses)) + LOG_ODDS * len(variables)
 

@@ -1,7 +1,6 @@
 """A space's terms under one covariance, as the numbers that the kernels run on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
@@ -57,19 +56,20 @@ class Regression:
         counts[1 + np.append(terms, space.n_terms + runs)] = ranks
         self.start = counts.cumsum(dtype=np.int32)
 
-        held = chain.from_iterable(map(space.held_terms, forced))
-        fixed = whitened_fit(errors, space.columns(held), np.zeros(space.n_runs))
-        self.forced_basis = fixed.basis[1:]
+        self.forced_basis, pivots = self.columns[:0], np.linalg.norm([errors.intercept], axis=1)
         if forced:
+            held = chain.from_iterable(map(space.held_terms, forced))
+            fixed = whitened_fit(errors, space.columns(held), np.zeros(space.n_runs))
+            self.forced_basis, pivots = fixed.basis[1:], np.abs(np.diag(fixed.triangle))
             self.columns -= (self.columns @ self.forced_basis.T) @ self.forced_basis
-        self.log_volume = errors.log_determinant / 2 + np.log(np.abs(np.diag(fixed.triangle))).sum()
+        self.log_volume = errors.log_determinant / 2 + np.log(pivots).sum()
         """What the covariance, the intercept and the forced terms take from every log evidence."""
         has_gram = len(self.columns) <= LARGEST_GRAM
         self.gram = self.columns @ self.columns.T if has_gram else np.empty((0, 0))
 
     def problem(self, scale: Scale | None = None) -> Problem:
         errors, basis = self.errors, self.forced_basis
-        y, total = replace(errors, scale=scale or errors.scale).standard_response(self.space.sample)
+        y, total = errors.standard_response(self.space.sample, scale)
         y -= (basis @ y) @ basis
         freedom = errors.n_runs - 1 - len(basis)
         return Problem(

@@ -9,9 +9,10 @@ from vitalfew.schema.search import ExhaustiveResult, ExhaustiveSpec
 from vitalfew.search.criteria import information_criteria
 from vitalfew.search.exhaustive.census import model_seconds
 from vitalfew.search.exhaustive.posterior import open_posterior, plain_posterior
-from vitalfew.search.inquiry import Inquiry, Reading
+from vitalfew.search.inquiry import Inquiry
 from vitalfew.search.posterior.counting import ModelCounter
 from vitalfew.search.posterior.probabilities import Probabilities
+from vitalfew.search.posterior.scoring import Question
 from vitalfew.search.report import Answer
 from vitalfew.search.sizes import example_models, usual_size
 from vitalfew.search.space import Space
@@ -45,10 +46,10 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
 
     def run(self, reporter: Reporter = SILENT) -> ExhaustiveResult:
         inquiry, spec = self.inquiry, self.spec
-        reading, size, expected, agree = inquiry.given, self.scan_size, self.expected, True
+        question, size, expected, agree = inquiry.given, self.scan_size, self.expected, True
         if inquiry.open or not self.asked:
-            reading = inquiry.first_search(reporter.check)[0]
-            size, expected = self._reach(reading.space, inquiry.pilot_size(reporter.check))
+            question = inquiry.first_search(reporter.check)[0]
+            size, expected = self._reach(question.space, inquiry.pilot_size(reporter.check))
 
         def fitted(count: int) -> None:
             reporter.progress(count / max(expected, count, 1))
@@ -56,9 +57,9 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         if inquiry.open:
             posterior, count, agree = open_posterior(inquiry, size, fitted, reporter.check)
         else:
-            reading = inquiry.bounded(size)
-            posterior, count = plain_posterior(reading, spec.criterion, fitted)
-        costs = self._costs(reading, posterior)
+            question = inquiry.bounded(size)
+            posterior, count = plain_posterior(question, spec.criterion, fitted)
+        costs = self._costs(question, posterior)
         rows = posterior.ranked(costs, spec.n_best)
         by_size = [
             posterior.ranked(costs, 1, np.flatnonzero(posterior.sizes == each))
@@ -69,23 +70,23 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         else:
             nothing = bool((costs[posterior.sizes == 0] <= costs[rows[0]]).any())
         answer = Answer(posterior, rows, nothing)
-        notes = answer.space_notes(reading.whole, reading.question.max_size)
+        notes = answer.space_notes(question.whole.problem(), question.max_size)
         return ExhaustiveResult(
             **answer.fields(self.task.seed, notes, agree),
             **answer.follow_up(spec.follow_up, self.task.seed, reporter.check),
-            settings=spec.model_copy(update=inquiry.resolved(reading) | {"scan_size": size}),
+            settings=spec.model_copy(update=inquiry.resolved(question) | {"scan_size": size}),
             models=answer.records(rows),
             best_by_size=answer.records(np.concatenate(by_size)),
             models_evaluated=count,
         )
 
-    def _costs(self, reading: Reading, posterior: Probabilities) -> Floats:
+    def _costs(self, question: Question, posterior: Probabilities) -> Floats:
         criterion = self.spec.criterion
         if criterion == "posterior":
             return posterior.costs
         if criterion == "rss":
             return posterior.rss
-        figures = reading.whole, reading.space.n_runs, posterior.models, posterior.rss
+        figures = question.whole.problem(), question.space.n_runs, posterior.models, posterior.rss
         # An exact fit wins, even where it leaves AICc no degrees of freedom.
         costs = np.minimum(information_criteria(*figures)[criterion], 1e30)
         return np.where(posterior.exact, 0, costs - costs.min() + 1)

@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vitalfew.model.error_model import ErrorModel
 from vitalfew.search.exhaustive.census import take_census
-from vitalfew.search.inquiry import Inquiry, Reading
+from vitalfew.search.inquiry import Inquiry
 from vitalfew.search.posterior.explore import weighty
 from vitalfew.search.posterior.probabilities import Probabilities, Source
-from vitalfew.search.posterior.scoring import Scorer
-from vitalfew.search.regression import Form, Regression
+from vitalfew.search.posterior.scoring import Question, Scorer
+from vitalfew.search.regression import Regression
 
 _SEEDS = 90
 _RESCORED = 20_000
@@ -18,33 +17,31 @@ _RESCORED = 20_000
 
 
 def plain_posterior(
-    reading: Reading, criterion: str, fitted: Callable[[int], None]
+    question: Question, criterion: str, fitted: Callable[[int], None]
 ) -> tuple[Probabilities, int]:
     """Under the caller's error model alone. Also gives the number of models fitted."""
-    question = reading.question
-    census = take_census(reading.space, reading.whole, question.max_size, criterion, fitted)
+    census = take_census(
+        question.space, question.whole.problem(), question.max_size, criterion, fitted
+    )
     scale = question.error_prior.base.scale
-    scorer = Scorer(question, reading.regression, scale, lambda: fitted(census.n_fitted))
+    scorer = Scorer(question, question.whole, scale, lambda: fitted(census.n_fitted))
     source: Source = "exact" if census.complete else "leading"
-    return Probabilities(reading.space, [scorer.score(census.models)], source), census.n_fitted
+    return Probabilities(question.space, [scorer.score(census.models)], source), census.n_fitted
 
 
 def open_posterior(
     inquiry: Inquiry, scan_size: int, fitted: Callable[[int], None], check: Callable[[], None]
 ) -> tuple[Probabilities, int, bool]:
     """The census is under the most probable error model. Also says whether the searches agree."""
-    reading, first = inquiry.first_search(check)
-    question, space = reading.question, reading.space
-
-    def regression(errors: ErrorModel, form: Form) -> Regression:
-        same = not any(errors.ratios) and (form == "plain" or space.n_columns == space.n_terms)
-        return reading.regression if same else Regression(space, errors, None, check, form)
+    question, first = inquiry.first_search(check)
+    space = question.space
 
     likely = [each.errors for each in weighty(first)]
-    problem = regression(likely[0], "plain").problem(likely[0].scale)
-    census = take_census(space, problem, scan_size, "bic", fitted)
+    plain = Regression(space, likely[0], check=check) if any(likely[0].ratios) else question.whole
+    census = take_census(space, plain.problem(likely[0].scale), scan_size, "bic", fitted)
     scorers = (
-        Scorer(question, regression(each, question.form), each.scale, check) for each in likely
+        Scorer(question, question.regression(each.ratios, None, check), each.scale, check)
+        for each in likely
     )
     scanned = next(scorers).score(census.models)
     best = scanned.models[np.argsort(-scanned.scores, kind="stable")[:_RESCORED]]

@@ -5,7 +5,7 @@ import numpy as np
 from vitalfew.arrays import Floats, Ids
 from vitalfew.compiled import flag, inlined_kernel, inner_kernel, lean_kernel, signed
 from vitalfew.model.rules import add_group, allows, copy_present, fits, mark, size_of, unmark_group
-from vitalfew.search.cholesky import COEFFICIENTS, VARIANCES, fit_and_estimate
+from vitalfew.search.cholesky import COEFFICIENTS, VARIANCES, estimate, refactor
 from vitalfew.search.posterior.neighbours import (
     BEST,
     N_MODELS,
@@ -98,8 +98,10 @@ def _weakest_term(search: Search, size: int) -> int:
         search.judge.rules,
     )
     base, present, draft = search.scratch.base, search.scratch.present, search.scratch.draft
-    if fit_and_estimate(problem, search.judge.cholesky, base, size) < 0:
+    width = refactor(problem, search.judge.cholesky, base, size)
+    if width < 0:
         return signed(-1)
+    estimate(search.judge.cholesky, width)
     weakest, least, column = signed(-1), np.inf, 0
     for at in range(size):
         loss, count = 0.0, problem.start[base[at] + 1] - problem.start[base[at]]

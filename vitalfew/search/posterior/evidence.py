@@ -13,7 +13,7 @@ from vitalfew.arrays import Flags, Floats, Ids
 from vitalfew.compiled import inlined_kernel, inner_kernel, lean_kernel, unsigned
 from vitalfew.model.problem import Problem
 from vitalfew.model.rules import Rules, mark, size_of
-from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Cholesky, fit_and_estimate
+from vitalfew.search.cholesky import COEFFICIENTS, RSS, VARIANCES, Cholesky, estimate, refactor
 from vitalfew.search.posterior.effects import (
     ALIKE,
     ANY,
@@ -35,6 +35,9 @@ from vitalfew.search.posterior.effects import (
 )
 from vitalfew.search.posterior.model_prior import ModelPrior, log_priors
 
+_HOPELESS, _USUAL_COST = 20.0, 3.0
+"""This far below the best before its effects' priors, a model pays the usual cost a column."""
+
 
 class Judge(NamedTuple):
     """All that scores a model. Each thread needs its own."""
@@ -51,7 +54,7 @@ class Judge(NamedTuple):
 
 
 @inlined_kernel
-def _estimate(judge: Judge, model: Ids, size: int, rss: float) -> Effects:
+def _effects(judge: Judge, model: Ids, size: int, rss: float) -> Effects:
     """Fills in `estimates`, as effects over √RSS."""
     problem, vectors, runs = judge.problem, judge.cholesky.vectors, judge.effects.n_runs
     column, count, product = unsigned(0), 0, 1.0
@@ -144,17 +147,21 @@ def _rescale(grid: Floats) -> tuple[float, float]:
 
 
 @inner_kernel
-def log_score(judge: Judge, model: Ids, size: int, width: int) -> float:
-    """For the marked model, which `cholesky` has fitted and estimated."""
+def log_score(judge: Judge, model: Ids, size: int, width: int, bar: float) -> float:
+    """For the marked model, which `cholesky` has fitted. Rough, if it cannot reach the `bar`."""
     prior, freedom = judge.effects, judge.problem.freedom
     sparse, dense = log_priors(judge.models, judge.rules, judge.present, model, size)
     rss = max(judge.cholesky.vectors[RSS, width], (freedom - width) * prior.rounding)
     flat, volume = -freedom / 2 * log(rss), 1.0
+    ceiling = flat + max(sparse, dense)
+    if ceiling < bar:
+        return ceiling - _USUAL_COST * width
+    estimate(judge.cholesky, width)
     for column in range(width):
         volume *= judge.cholesky.lower[column, column] * (2 * pi / prior.n_runs)
         if not 1e-100 < volume < 1e100:
             flat, volume = flat + log(volume) / 2, 1.0
-    effects = _estimate(judge, model, size, rss)
+    effects = _effects(judge, model, size, rss)
     start_laws(prior, effects)
     flat += log(volume) / 2 + _weigh_shared(judge, model, size)
     for at in range(size):
@@ -173,14 +180,19 @@ def log_score(judge: Judge, model: Ids, size: int, width: int) -> float:
 
 
 @lean_kernel
-def score_models(judge: Judge, models: Ids, figures: Floats) -> None:
-    """Fills in each model's RSS and log score, which is -inf for a rank-deficient one."""
+def score_models(judge: Judge, models: Ids, figures: Floats, best: float) -> float:
+    """Fills in each model's RSS and log score, which is -inf for a rank-deficient one.
+
+    Takes and returns the best score so far.
+    """
     for row in range(len(models)):
         model, size = models[row], size_of(models[row])
-        width = fit_and_estimate(judge.problem, judge.cholesky, model, size)
+        width = refactor(judge.problem, judge.cholesky, model, size)
         figures[row, 0], figures[row, 1] = 1.0, -np.inf
         if width >= 0:
             mark(judge.present, model, size, True)
             figures[row, 0] = judge.cholesky.vectors[RSS, width]
-            figures[row, 1] = log_score(judge, model, size, width)
+            figures[row, 1] = log_score(judge, model, size, width, best - _HOPELESS)
+            best = max(best, figures[row, 1])
             mark(judge.present, model, size, False)
+    return best

@@ -1,13 +1,12 @@
 """One search of the whole posterior: over error models, and over the models under each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids
 from vitalfew.model.error_model import ErrorModel
-from vitalfew.model.problem import Problem
 from vitalfew.model.scales import TRANSFORMS
 from vitalfew.model.variances import whitened_fit
 from vitalfew.schema.base import Scale
@@ -33,8 +32,6 @@ Variant = tuple[Scale, tuple[float, ...]]
 @dataclass(frozen=True)
 class Explorer:
     question: Question
-    whole: Callable[[], Problem]
-    """Gives the problem with every term."""
     check: Callable[[], None]
     seed: int = 0
     effort: float = 1
@@ -42,7 +39,7 @@ class Explorer:
 
     def explore(self, seeds: Ids | None = None, among: Sequence[Scored] = ()) -> list[Scored]:
         """Under the error models that count in `among`, or else under all that turn out to."""
-        space, pools = self.question.space, Pools(self.question, self.whole)
+        space, pools = self.question.space, Pools(self.question)
         seeds = np.empty((0, 0), np.int32) if seeds is None else seeds
         variants = [(each.errors.scale, each.errors.ratios) for each in weighty(among)]
         errors = weighty(among)[0].errors if among else self.question.error_prior.base
@@ -114,10 +111,7 @@ class _Sweep:
             explorer, (scale, ratios) = self.explorer, variant
             question = explorer.question
             if ratios not in self._regressions:
-                errors = replace(question.error_prior.base, ratios=ratios)
-                self._regressions[ratios] = Regression(
-                    question.space, errors, self.pool, explorer.check, question.form
-                )
+                self._regressions[ratios] = question.regression(ratios, self.pool, explorer.check)
             seeds = (
                 self.searchers[self._best].scored.best(_LEADERS) if self.searchers else self.seeds
             )

@@ -10,7 +10,7 @@ from vitalfew.compiled import flag, inlined_kernel, inner_kernel, signed, unsign
 from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.problem import Problem
 from vitalfew.model.rules import add_group, allows, copy_present, fits, mark
-from vitalfew.search.cholesky import PROJECTION, RSS, Cholesky, fit_and_estimate
+from vitalfew.search.cholesky import PROJECTION, RSS, Cholesky, refactor
 from vitalfew.search.posterior.evidence import Judge, log_score
 from vitalfew.search.posterior.model_prior import ModelPrior
 
@@ -101,14 +101,12 @@ def visit(search: Search, model: Ids, size: int, again: bool) -> tuple[float, in
         return -np.inf, -1
     new = is_new(store, model, size, signed(0))
     width = (
-        fit_and_estimate(search.judge.problem, search.judge.cholesky, model, size)
-        if new or again
-        else -1
+        refactor(search.judge.problem, search.judge.cholesky, model, size) if new or again else -1
     )
     if width < 0:
         return -np.inf, -1
     store.counts[WORK] += 500 + 200 * size + width * width * (width + 30) // 10
-    score = log_score(search.judge, model, size, width)
+    score = log_score(search.judge, model, size, width, -np.inf)
     row, leader = store.counts[N_MODELS], store.leaders[n_terms]
     leads = leader < 0 or score > store.scores[leader]
     # The last of the room is kept for models that lead their size.

@@ -1,11 +1,8 @@
 """Which terms and runs a search looks at. A large space is searched a pool at a time."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids, Ints
-from vitalfew.model.problem import Problem
 from vitalfew.search.posterior.scoring import Question
 from vitalfew.search.regression import terms_in
 from vitalfew.search.space import LARGEST_GRAM
@@ -19,9 +16,8 @@ _ORPHAN_SPACING = 8
 
 
 class Pools:
-    def __init__(self, question: Question, whole: Callable[[], Problem]) -> None:
-        """`whole` gives the problem with every term, which only a large space needs."""
-        self.question, self.space, self._whole = question, question.space, whole
+    def __init__(self, question: Question) -> None:
+        self.question, self.space = question, question.space
         affordable = min(_MOST_COLUMNS, (_GRAM_COST / self.space.n_runs) ** 0.5)
         self.room = max(int(affordable), 100)
         self.n_runs = min(self.space.n_runs, _MOST_RUNS) if question.prior.most_strays else 0
@@ -66,7 +62,7 @@ class Pools:
 
     def _ranked(self, known: list[int], residuals: Floats) -> Ints:
         """Main effects, the terms that the known ones admit, and the rest take turns."""
-        problem, rules = self._whole(), self.space.heredity.rules
+        problem, rules = self.question.whole.problem(), self.space.heredity.rules
         widths = np.diff(problem.start)
         squares = np.append(0, ((problem.columns @ residuals) ** 2).cumsum())[problem.start]
         chi_squares = np.diff(squares) * problem.freedom / max(residuals @ residuals, 1e-300)

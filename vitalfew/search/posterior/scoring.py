@@ -83,6 +83,22 @@ class Question:
     def start(self) -> Ids:
         return smallest_model(self.space, self.max_size)
 
+    @cached_property
+    def whole(self) -> Regression:
+        """With every term in its plain form, and with no random effect."""
+        return Regression(self.space, self.error_prior.base)
+
+    def regression(
+        self, ratios: tuple[float, ...], pool: Ids | None, check: Callable[[], None]
+    ) -> Regression:
+        """What models are scored on. `pool` defaults to every term."""
+        space = self.space
+        every = pool is None or np.array_equal(pool, np.arange(space.n_terms))
+        if every and not any(ratios) and (self.form == "plain" or space.n_columns == space.n_terms):
+            return self.whole
+        errors = replace(self.error_prior.base, ratios=ratios)
+        return Regression(space, errors, pool, check, self.form)
+
 
 class Scorer:
     def __init__(
@@ -110,8 +126,9 @@ class Scorer:
     def score(self, models: Ids) -> Scored:
         figures, models = np.empty((len(models), 2)), np.ascontiguousarray(models)
         step = int(_STEP / (2e-6 + 2 * self.space.fit_seconds(models.shape[1]))) + 1
-        for start in range(0, len(models), step):
-            score_models(self.judge, models[start : start + step], figures[start : start + step])
+        best = -np.inf
+        for part in (slice(start, start + step) for start in range(0, len(models), step)):
+            best = score_models(self.judge, models[part], figures[part], best)
             self.check()
         kept = np.isfinite(figures[:, 1])
         return Scored(self.errors, models[kept], figures[kept, 0], figures[kept, 1] + self.offset)

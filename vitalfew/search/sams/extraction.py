@@ -7,10 +7,11 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ids, Ints
 from vitalfew.search.exhaustive.posterior import open_posterior, plain_posterior
-from vitalfew.search.inquiry import Inquiry, Reading
+from vitalfew.search.inquiry import Inquiry
 from vitalfew.search.posterior.counting import ModelCounter
+from vitalfew.search.posterior.explore import Explorer
 from vitalfew.search.posterior.probabilities import Probabilities
-from vitalfew.search.posterior.scoring import Scorer
+from vitalfew.search.posterior.scoring import Question, Scorer
 from vitalfew.search.sams.entropy import Entropy
 from vitalfew.search.sams.frequent import most_frequent, occurrences
 from vitalfew.search.sams.good_set import GoodSet
@@ -24,10 +25,10 @@ _ENTROPY_EFFORT = 0.5
 
 class Extraction:
     def __init__(
-        self, inquiry: Inquiry, reading: Reading, good: GoodSet, check: Callable[[], None]
+        self, inquiry: Inquiry, question: Question, good: GoodSet, check: Callable[[], None]
     ) -> None:
-        self.inquiry, self.reading, self.good, self.check = inquiry, reading, good, check
-        self.space, self.max_size = reading.space, reading.question.max_size
+        self.inquiry, self.question, self.good, self.check = inquiry, question, good, check
+        self.space, self.max_size = question.space, question.max_size
         self.notes: list[str] = []
         self._found = occurrences(good.models, self.space.n_terms)
         self._counter = ModelCounter(self.space.heredity, effort=0.05 if inquiry.open else 1)
@@ -62,19 +63,19 @@ class Extraction:
         return models
 
     def _weigh(self) -> tuple[Probabilities, bool]:
-        inquiry, reading, check = self.inquiry, self.reading, self.check
+        inquiry, question, check = self.inquiry, self.question, self.check
         small = self.max_size * self.space.n_terms <= _FEW_MODELS / 10
         if small and self._counter.by_class(self.max_size).sum() <= _FEW_MODELS:
             if inquiry.open:
                 return open_posterior(inquiry, self.max_size, lambda _: check(), check)[0], True
-            return plain_posterior(reading, "bic", lambda _: check())[0], True
+            return plain_posterior(question, "bic", lambda _: check())[0], True
         if inquiry.open:
             found, agree = inquiry.confirmed(_seeds(self.good.models), check)
             return Probabilities(self.space, found), agree
-        found = reading.explorer(check, effort=_ENTROPY_EFFORT).explore(
+        found = Explorer(question, check, effort=_ENTROPY_EFFORT).explore(
             _seeds(self.good.models)[::3]
         )
-        scorer = Scorer(reading.question, reading.regression, found[0].errors.scale, check)
+        scorer = Scorer(question, question.whole, found[0].errors.scale, check)
         return Probabilities(self.space, [*found, scorer.score(self.frequent)]), True
 
 

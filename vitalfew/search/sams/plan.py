@@ -75,12 +75,12 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
 
     def merge(self, outcomes: Sequence[Any], reporter: Reporter) -> SamsResult:
         walk, spec = self.walk(reporter), self.spec
-        reading, good = walk.reading, good_set(walk.space, outcomes, spec.n_good)
-        found = Extraction(self.inquiry, reading, good, reporter.check)
+        question, good = walk.question, good_set(walk.space, outcomes, spec.n_good)
+        found = Extraction(self.inquiry, question, good, reporter.check)
         rows, nothing = found.ranking(spec.n_best)
         answer = Answer(found.posterior, rows, nothing)
-        notes = found.notes + answer.space_notes(walk.problem, reading.question.max_size)
-        resolved = self.inquiry.resolved(reading) | {
+        notes = found.notes + answer.space_notes(walk.problem, question.max_size)
+        resolved = self.inquiry.resolved(question) | {
             "model_size": len(walk.start),
             "n_models": self.n_models,
             "p_min": walk.schedule.p_min,

@@ -28,19 +28,19 @@ class Walk:
     """Under the posterior, it is on the scale and the reading that the first search found best."""
 
     def __init__(self, inquiry: Inquiry, spec: SamsSpec, check: Callable[[], None]) -> None:
-        self.reading, errors = inquiry.given, inquiry.given.question.error_prior.base
+        self.question, errors = inquiry.given, inquiry.given.error_prior.base
         if inquiry.open:
-            self.reading, found = inquiry.first_search(check)
+            self.question, found = inquiry.first_search(check)
             errors = replace(errors, scale=weighty(found)[0].errors.scale)
-        self.space = space = self.reading.space
+        self.space = space = self.question.space
         pilot = 0 if bounds(space, spec) else inquiry.pilot_size(check)
         examples = example_models(space, min(model_size(space, spec, pilot), space.largest))
         self.start = examples[max(examples)]
         if not inquiry.open:
             smallest = min(size for size in examples if size)
             usual = max(min(usual_size(space, pilot), model_size(space, spec, pilot) - 1), smallest)
-            self.reading = inquiry.bounded(min(spec.max_size or usual, len(self.start)))
-        self.errors, self.problem = errors, self.reading.regression.problem(errors.scale)
+            self.question = inquiry.bounded(min(spec.max_size or usual, len(self.start)))
+        self.errors, self.problem = errors, self.question.whole.problem(errors.scale)
         # A chance kick must be rarer than finding a lost term again, which takes longer among many.
         p_min = min(0.01, 2 / space.n_terms) if spec.p_min is None else spec.p_min
         self.schedule = Schedule(float(spec.rho), float(spec.kappa), float(p_min))
