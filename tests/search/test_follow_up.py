@@ -2,14 +2,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal
 
 import vitalfew
 from benchmarks import laws
 from benchmarks.designs import demo1, with_response
 from vitalfew import InputError
 from vitalfew.report.export import follow_up_csv
-from vitalfew.search.follow_up.overlap import _conditioned
+from vitalfew.search.follow_up.information import added_log_determinant
 
 METHOD = {"name": "sams", "follow_up": 4}
 
@@ -19,15 +18,13 @@ def random():
     return np.random.default_rng(0)
 
 
-def test_conditioning_agrees_with_the_joint_normal_density(random):
-    root, gaps = random.normal(size=(5, 5)), random.normal(size=5)
-    covariance = root @ root.T
-    volumes, distances = _conditioned(np.diag(covariance)[None], covariance[None, :3], gaps[None])
-    for candidate in (0, 1):
-        runs = [0, 1, 2, 3 + candidate]
-        density = multivariate_normal(cov=covariance[np.ix_(runs, runs)]).logpdf(gaps[runs])
-        total = volumes[0, candidate] + distances[0, candidate] + 4 * np.log(2 * np.pi)
-        assert density == pytest.approx(-total / 2)
+def test_a_runs_gain_is_the_rise_of_the_whole_determinant(random):
+    roots = random.normal(size=(7, 5))
+    before, *after = (
+        np.linalg.slogdet(np.eye(7) + roots[:, runs] @ roots[:, runs].T)[1]
+        for runs in ([0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 4])
+    )
+    assert added_log_determinant(roots, 3) == pytest.approx(after - before)
 
 
 @pytest.mark.parametrize("name", ["sams", "exhaustive"])

@@ -22,7 +22,7 @@ def densities(size):
     def tail(b):
         return (1 + b**2 / laws.TAIL_SCALE) ** -0.75
 
-    modest = bells(np.sqrt(laws.MODEST_SIGNAL / size), laws.MODEST_SPreading)
+    modest = bells(np.sqrt(laws.MODEST_SIGNAL / size), laws.MODEST_SPREAD)
     moment = B**2 / laws.MOMENT_SCALE * norm.pdf(B, 0, np.sqrt(laws.MOMENT_SCALE))
     any_size = (1 - laws.TAIL_SHARE) * moment + laws.TAIL_SHARE * tail(B) / (
         2 * quad(tail, 0, np.inf)[0]
@@ -37,7 +37,7 @@ def densities(size):
         (
             shares.ravel(),
             np.vstack(
-                [spread / (1 + laws.NEAR_ZERO), bells(laws.LEAST_TYPICAL * x, laws.ALIKE_SPreading)]
+                [spread / (1 + laws.NEAR_ZERO), bells(laws.LEAST_TYPICAL * x, laws.ALIKE_SPREAD)]
             ),
         ),
     ]

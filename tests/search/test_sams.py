@@ -73,7 +73,7 @@ def test_result_is_the_same_for_any_threads_and_through_json(monkeypatch):
     sams = plan(demo1(0.75), **method)
     outcomes = [sams.run_part(chain, SILENT) for chain in range(3)]
     sent = orjson.loads(orjson.dumps(outcomes, option=orjson.OPT_SERIALIZE_NUMPY))
-    monkeypatch.setenv("VITALFEW_THreadingS", "3")
+    monkeypatch.setenv("VITALFEW_THREADS", "3")
     assert plan(demo1(0.75), **method).run() == sams.merge(sent, SILENT)
     assert plan(demo1(0.75), seed=1, **method).run().good_models != sams.run().good_models
 

@@ -16,6 +16,8 @@ _BLOCK = re.compile(
 _SEPARATORS = str.maketrans("", "", " _.-")
 _FEWEST_LABELS = 4
 """With fewer levels, a line and a square fit any labels, and a plot's error cannot be estimated."""
+_FEWEST_SETTINGS, _FEWEST_COPIES = 8, 3
+"""Fewer copies may agree by rounding, and fewer settings would leave no error to test against."""
 _MOST_FACTORS = 60
 _MOST_GROUPINGS = 3
 _ROUNDING = 0.02
@@ -84,11 +86,14 @@ def _counts_up(column: Floats) -> bool:
 
 def without_copies(sample: Sample) -> Sample:
     """Where all repeats agree exactly, as in a simulation, they say nothing of the error."""
-    _, firsts, labels, _ = np.unique_all(sample.settings)
-    n_copies = len(labels) - len(firsts)
-    if n_copies < 3 or len(firsts) < 8 or (sample.y != sample.y[firsts[labels]]).any():
+    n_settings = sample.settings.max() + 1
+    if (
+        sample.random_effects
+        or not _FEWEST_SETTINGS <= n_settings <= len(sample.y) - _FEWEST_COPIES
+    ):
         return sample
-    if sample.random_effects:
+    _, firsts, labels, _ = np.unique_all(sample.settings)
+    if (sample.y != sample.y[firsts[labels]]).any():
         return sample
     return sample.keep_rows(firsts[labels] == np.arange(len(labels)), "a copy of an earlier row")
 

@@ -34,10 +34,9 @@ class Factors:
 
     def columns(self, term: Term) -> Floats:
         """The term's columns, one per row. May be the factor's own: never write."""
-        columns, *others = (
-            self.factor(variable).columns(degree, len(term) > 1) for variable, degree in term
-        )
-        for part in others:
+        columns = self.factor(term[0][0]).columns(term[0][1], len(term) > 1)
+        for variable, degree in term[1:]:
+            part = self.factor(variable).columns(degree, True)
             columns = (columns[:, None] * part).reshape(-1, self.n_rows)
         return columns
 

@@ -16,8 +16,8 @@ from vitalfew.schema.model import RegressionModel
 Chances = Mapping[tuple[Term, ...], float]
 """Models and their probabilities."""
 
-_MOST_COLUMNS = 400
-"""Less probable rivals, which would bring more columns than this, are left out."""
+_MOST_COLUMNS, _MOST_WORK = 400, 3e7
+"""Less probable rivals are left out, past this many columns, or models times their cubed width."""
 _KEPT_COLUMNS = 40
 """The interval follows this many columns from row to row, and averages over the rest."""
 _LARGEST_ROOT = 100
@@ -136,9 +136,14 @@ def _with_doubt(
 
 def _affordable(fitted: FittedModel, chances: Chances) -> Sequence[tuple[Term, ...]]:
     models, seen, width = [], set(fitted.terms), len(fitted.standard)
+    widths = {term: fitted.encoding.width(term) for term in set(chain(*chances))}
+    widest = 0
     for model in sorted(chances, key=chances.__getitem__, reverse=True):
-        extra = sum(map(fitted.encoding.width, set(model) - seen))
+        extra = sum(map(widths.__getitem__, set(model) - seen))
         if width + extra <= _MOST_COLUMNS:
             models.append(model)
             seen, width = seen.union(model), width + extra
+            widest = max(widest, sum(map(widths.__getitem__, model)))
+        if len(models) > 3 and len(models) * widest**3 > _MOST_WORK:
+            break
     return models or [tuple(fitted.terms)]

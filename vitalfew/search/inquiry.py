@@ -62,7 +62,7 @@ class Inquiry:
         variants = len(question.error_prior.scales) + 8 * len(question.error_prior.base.groupings)
         space = question.space
         each = 0.003 + min(3e-5 * space.n_columns * space.typical_width, 0.3)
-        return space.setup_seconds + (1 + variants) * each + 0.03 * self.spec.follow_up
+        return space.setup_seconds + (1 + variants) * each + 0.02 * self.spec.follow_up
 
     def first_search(self, check: Check) -> tuple[Question, list[Scored]]:
         """It starts from nothing, and settles how the table is read. It runs once."""

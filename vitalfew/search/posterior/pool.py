@@ -10,7 +10,8 @@ from vitalfew.search.space import LARGEST_GRAM
 _MOST_COLUMNS = 1000
 _GRAM_COST = 2e9
 """Rows times squared columns."""
-_MOST_RUNS = 48
+_ALL_RUNS, _WORST_RUNS = 150, 48
+"""Of more runs than the first, only the worst fitted may be stray ones."""
 _ORPHAN_SPACING = 8
 """A term whose parents are in no leading model needs this much better a rank."""
 
@@ -20,7 +21,8 @@ class Pools:
         self.question, self.space = question, question.space
         affordable = min(_MOST_COLUMNS, (_GRAM_COST / self.space.n_runs) ** 0.5)
         self.room = max(int(affordable), 100)
-        self.n_runs = min(self.space.n_runs, _MOST_RUNS) if question.prior.most_strays else 0
+        n_runs = self.space.n_runs if self.space.n_runs <= _ALL_RUNS else _WORST_RUNS
+        self.n_runs = n_runs if question.prior.most_strays else 0
         self.holds_all = self.space.n_columns <= self.room and self.n_runs in (0, self.space.n_runs)
 
     def around(self, models: Ids, residuals: Floats) -> tuple[Ids, Ids]:
@@ -55,7 +57,7 @@ class Pools:
                 if (other := waiting.pop()) not in pool and other not in added:
                     added.add(other)
                     waiting += heredity.parents[other] + heredity.together.get(other, [])
-            if width + (extra := int(widths[list(added)].sum())) <= LARGEST_GRAM - 2 * _MOST_RUNS:
+            if width + (extra := int(widths[list(added)].sum())) <= LARGEST_GRAM - 2 * _ALL_RUNS:
                 pool |= added
                 width += extra
         return np.array(list(pool), np.int64)

@@ -96,8 +96,17 @@ class Question:
         every = pool is None or np.array_equal(pool, np.arange(space.n_terms))
         if every and not any(ratios) and (self.form == "plain" or space.n_columns == space.n_terms):
             return self.whole
-        errors = replace(self.error_prior.base, ratios=ratios)
-        return Regression(space, errors, pool, check, self.form)
+        key = ratios, None if pool is None else pool.tobytes()
+        if key not in self._latest:
+            errors = replace(self.error_prior.base, ratios=ratios)
+            self._latest.clear()
+            self._latest[key] = Regression(space, errors, pool, check, self.form)
+        return self._latest[key]
+
+    @cached_property
+    def _latest(self) -> dict[object, Regression]:
+        """The second search usually wants the first one's."""
+        return {}
 
 
 class Scorer:
