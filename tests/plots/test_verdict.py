@@ -111,6 +111,6 @@ def test_at_low_noise_no_poor_model_blurs_the_raster():
     method = {"name": "sams", "max_size": 4, "model_size": 6, "n_models": 3000}
     result = analyze(demo1(0.02), "y", method, seed=1)
     good = result.good_models
-    assert 10 < good.count < result.settings.n_good
+    assert 10 < good.count == result.settings.n_good < 1000
     assert max(good.raster.rss) <= result.fit.rss * (1 + 1e-6)
     assert min(good.term_frequencies[term] for term in result.selected) > 0.95

@@ -72,11 +72,12 @@ class Inquiry:
                 self._first = self._best_reading(found, check)
         return self._first
 
-    def pilot_size(self, check: Check) -> int:
-        """The number of terms in the first search's best model."""
+    def pilot(self, check: Check) -> list[int]:
+        """The terms of the first search's best model."""
         question, found = self.first_search(check)
-        model = leaders(found, 1)[0]
-        return int(((model >= 0) & (model < question.space.n_terms)).sum())
+        return [
+            term for term in leaders(found, 1)[0].tolist() if 0 <= term < question.space.n_terms
+        ]
 
     def bounded(self, max_size: int) -> Question:
         """For a criterion that needs a size, once that is known."""

@@ -49,7 +49,7 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
         question, size, expected, agree = inquiry.given, self.scan_size, self.expected, True
         if inquiry.open or not self.asked:
             question = inquiry.first_search(reporter.check)[0]
-            size, expected = self._reach(question.space, inquiry.pilot_size(reporter.check))
+            size, expected = self._reach(question.space, len(inquiry.pilot(reporter.check)))
 
         def fitted(count: int) -> None:
             reporter.progress(count / max(expected, count, 1))

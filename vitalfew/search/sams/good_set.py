@@ -18,7 +18,7 @@ from vitalfew.search.space import Space
 _MOST_CONSIDERED = 10_000
 _VISITS_AT_ONCE = 50_000
 _LOW_BITS = (1 << 24) - 1
-_FEWEST_DESCRIBED = 10
+_FEWEST_GOOD = 10
 _RASTER_ROWS = 500
 _LISTED_TERMS = 500
 _LISTED_PAIRS = 200
@@ -78,22 +78,19 @@ def _natural_count(rss: Floats) -> int:
     return len(rss) // 2 + int((np.linspace(upper[0], upper[-1], len(upper)) - upper).argmax()) + 1
 
 
-def _as_good_as(good: GoodSet, selected: list[int]) -> GoodSet:
-    """Up to the last model that holds the selected terms, which bound its RSS.
+def as_good_as(good: GoodSet, terms: list[int]) -> GoodSet:
+    """Up to the last model that holds the terms, which bound its RSS.
 
     The later ones fit worse than that smaller model. At low noise they are most of the set, and
     would bury it. Rivals that fit as well all stay.
     """
-    holders = np.flatnonzero(np.isin(good.models, selected).sum(axis=1) == len(selected))
-    count = max(holders[-1] + 1, _FEWEST_DESCRIBED) if len(holders) else len(good.rss)
+    holders = np.flatnonzero(np.isin(good.models, terms).sum(axis=1) == len(terms))
+    count = max(holders[-1] + 1, _FEWEST_GOOD) if len(holders) else len(good.rss)
     return GoodSet(good.models[:count], good.rss[:count])
 
 
-def describe(
-    space: Space, good: GoodSet, selected: list[int], errors: ErrorModel, n_clusters: int
-) -> GoodModels:
-    """`errors` are those of the walk. With no `selected` terms, it describes the whole set."""
-    good = _as_good_as(good, selected)
+def describe(space: Space, good: GoodSet, errors: ErrorModel, n_clusters: int) -> GoodModels:
+    """`errors` are those of the walk."""
     count = len(good.models)
     frequencies = np.bincount(good.models.ravel()) / count
     return GoodModels(

@@ -13,7 +13,7 @@ from vitalfew.schema.search import SamsModel, SamsResult, SamsSpec
 from vitalfew.search.inquiry import Inquiry
 from vitalfew.search.report import Answer
 from vitalfew.search.sams.extraction import Extraction
-from vitalfew.search.sams.good_set import best_distinct, describe, good_set
+from vitalfew.search.sams.good_set import as_good_as, best_distinct, describe, good_set
 from vitalfew.search.sams.walk import Walk, check_sizes, model_size, proposal_seconds
 
 _USUAL_MODELS, _FEWEST_MODELS = 10_000, 200
@@ -76,6 +76,8 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
     def merge(self, outcomes: Sequence[Any], reporter: Reporter) -> SamsResult:
         walk, spec = self.walk(reporter), self.spec
         question, good = walk.question, good_set(walk.space, outcomes, spec.n_good)
+        if self.inquiry.open and not spec.n_good:
+            good = as_good_as(good, self.inquiry.pilot(reporter.check))
         found = Extraction(self.inquiry, question, good, reporter.check)
         rows, nothing = found.ranking(spec.n_best)
         answer = Answer(found.posterior, rows, nothing)
@@ -87,7 +89,6 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
             "chains": self.chains,
             "n_good": len(good.models),
         }
-        bounding = [] if spec.n_good else answer.selected
         return SamsResult(
             **answer.fields(self.task.seed, notes, found.searches_agree),
             **answer.follow_up(spec.follow_up, self.task.seed, reporter.check),
@@ -99,7 +100,7 @@ class SamsPlan(SplitPlan[SamsSpec, SamsResult]):
                 )
             ],
             models_evaluated=self.n_models,
-            good_models=describe(walk.space, good, bounding, walk.errors, spec.n_clusters),
+            good_models=describe(walk.space, good, walk.errors, spec.n_clusters),
         )
 
 

@@ -33,7 +33,7 @@ class Walk:
             self.question, found = inquiry.first_search(check)
             errors = replace(errors, scale=weighty(found)[0].errors.scale)
         self.space = space = self.question.space
-        pilot = 0 if bounds(space, spec) else inquiry.pilot_size(check)
+        pilot = 0 if bounds(space, spec) else len(inquiry.pilot(check))
         examples = example_models(space, min(model_size(space, spec, pilot), space.largest))
         self.start = examples[max(examples)]
         if not inquiry.open:
