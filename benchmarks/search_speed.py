@@ -28,6 +28,9 @@ def main() -> None:
     print_table("Exhaustive search: PB20, up to six terms", header, map(scan, ["rss", "posterior"]))
     header = ["Factors", "Runs", "Terms", "Models", "Time", "Peak memory", "Truth found"]
     print_table("SAMS on large inputs, default settings", header, large_inputs())
+    header = ["Rows", "Numbers", "Categorical", "Models", "Time", "Truth found"]
+    rows = (categorical(*case) for case in [(200, 6, 4, 5), (500, 0, 20, 10)])
+    print_table("SAMS with categorical factors, default settings", header, rows)
 
 
 def pb20() -> Columns:
@@ -50,9 +53,8 @@ def against_peer() -> Iterator[list[object]]:
         ]:
             peer = run_peer("run_pyoptex.py", path, response, model_size)["seconds"]
             dataset = http.post("/v1/datasets", content=path.read_bytes()).json()["id"]
-            for criterion in ("posterior", "entropy"):
-                sizes = {"max_size": max_size, "model_size": model_size}
-                method = {"name": "sams", "criterion": criterion, **sizes}
+            for criterion, sizes in [("posterior", {}), ("entropy", {"max_size": max_size})]:
+                method = {"name": "sams", "criterion": criterion, "model_size": model_size, **sizes}
                 request = {"dataset": dataset, "response": response, "method": method}
                 times = [
                     median_seconds(partial(vitalfew.analyze, path, response, method), 15),
@@ -78,7 +80,13 @@ def scan(criterion: str) -> list[object]:
 
 
 def large_inputs() -> Iterator[list[object]]:
-    for case in [(20, 100, 10_000), (200, 100, 10_000), (200, 1000, 10_000), (20, 100, 1_000_000)]:
+    for case in [
+        (20, 100, 10_000),
+        (200, 100, 10_000),
+        (200, 1000, 10_000),
+        (700, 100, 10_000),
+        (20, 100, 1_000_000),
+    ]:
         # A process each, so that the peak memory is the case's own.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             yield pool.submit(large_input, *case).result()
@@ -97,6 +105,27 @@ def large_input(n_factors: int, runs: int, n_models: int) -> list[object]:
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     sizes = [n_factors, runs, f"{result.n_terms:,}", f"{n_models:,}"]
     return [*sizes, duration(seconds), f"{megabytes:.0f} MB", set(result.selected) == set(effects)]
+
+
+def categorical(runs: int, n_numbers: int, n_categorical: int, n_levels: int) -> list[object]:
+    random = np.random.default_rng(0)
+    data: dict[str, Any] = {f"x{at}": random.uniform(-1, 1, runs) for at in range(n_numbers)}
+    data |= {f"c{at}": random.integers(n_levels, size=runs) for at in range(n_categorical)}
+    first, second, third = (data[f"c{at}"] < n_levels // 2 for at in range(3))
+    data["y"] = 20 + 2 * second + 5 * (first & third) + random.normal(size=runs)
+    labels = [name for name in data if name.startswith("c")]
+    run = partial(vitalfew.analyze, data, "y", "sams", categorical=labels)
+    result: Any = run()
+    found = result.selected == ["c0", "c1", "c2", "c0:c2"]
+    factors = f"{n_categorical} of {n_levels} levels"
+    return [
+        runs,
+        n_numbers,
+        factors,
+        f"{result.models_evaluated:,}",
+        duration(median_seconds(run, 3)),
+        found,
+    ]
 
 
 if __name__ == "__main__":

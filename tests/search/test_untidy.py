@@ -178,6 +178,7 @@ def test_a_mixture_gets_scheffes_terms(name, digits, random):
     expected = {"a": 10, "b": 4, "c": 7, "heat": 1, "a:b": 20}
     assert result.fit.coded_coefficients == pytest.approx(expected, rel=0.05)
     assert result.fit.coded_intercept == 0
+    assert vitalfew.analyze(runs, "y").method == "sams"
     assert all(row.std_error > 0 for row in result.fit.terms)
     assert result.predict(runs).values == pytest.approx(result.fit.fitted)
     assert by_equation(result.fit, runs) == pytest.approx(result.fit.fitted)

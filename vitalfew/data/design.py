@@ -3,6 +3,7 @@
 import numpy as np
 
 from vitalfew.data.sample import Sample
+from vitalfew.data.structure import with_mixture
 
 _MOST_LEVELS = 9
 _MOST_FACTORS = 150
@@ -23,6 +24,8 @@ def is_designed(sample: Sample) -> bool:
     few = [at for at, counts in enumerate(levels) if _are_few(counts, sample, at)]
     if len(few) < 0.75 * len(x):
         return False
+    if with_mixture(sample).mixture:
+        return True  # Its components can be neither even nor independent.
     imbalance = [np.abs(levels[at] - levels[at][::-1]).sum() / n_rows for at in few]
     centred = np.nan_to_num(x[few] - np.nanmean(x[few], axis=1, keepdims=True))
     units = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)

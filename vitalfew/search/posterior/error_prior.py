@@ -87,11 +87,10 @@ class ErrorPrior:
 def _suits(scale: Scale, y: Floats) -> bool:
     if scale == "identity":
         return True
-    # Far from 0 for its range, a response is a straight line on every scale.
-    curved = np.ptp(y) > 1e-3 * np.abs(y).max()
-    return bool(
-        curved and TRANSFORMS[scale].takes(y).all() and y[y > 0].min() > 1e-100 and y.max() < 1e100
-    )
+    if not TRANSFORMS[scale].takes(y).all() or not 1e-100 < y[y > 0].min() <= y.max() < 1e100:
+        return False
+    # With two values, or far from 0 for its range, a response is a straight line on every scale.
+    return bool(np.ptp(y) > 1e-3 * y.max() and ((y > y.min()) & (y < y.max())).any())
 
 
 @cache
