@@ -1,13 +1,13 @@
-"""The simulation study of Wolters and Bingham, with our default added, on four laws.
+"""The simulation study of Wolters and Bingham, with our default added.
 
-python -m benchmarks.study [TRUTHS [TRUTHS_ON_OTHER_LAWS [EXHAUSTIVE_TRUTHS_ON_PB20]]]
+python -m benchmarks.study [TRUTHS [TRUTHS_FOR_THE_EXHAUSTIVE_SEARCH]]
 """
 
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr
@@ -17,7 +17,6 @@ from benchmarks.designs import (
     PB12,
     PB20,
     Columns,
-    Law,
     StudyDesign,
     plackett_burman,
     term_column,
@@ -44,28 +43,25 @@ class Case:
     """What the default gives its first model."""
 
 
-def main(truths: int = 5000, other_truths: int = 5000, exhaustive_truths: int = 500) -> None:
+def main(truths: int = 5000, exhaustive_truths: int = 500) -> None:
     with single_threaded_blas():
-        print_other_laws(other_truths)
         for design in (PB12, PB20):
-            cases = list(simulate(design, "paper", truths, exhaustive_truths))
+            cases = list(simulate(design, truths, exhaustive_truths))
             print_outcomes(design, cases)
             print_errors(design, cases)
             print_calibration(design, cases)
 
 
-def simulate(design: StudyDesign, law: Law, count: int, exhaustive: int) -> Iterator[Case]:
-    random = np.random.default_rng([SEED, design.runs, get_args(Law).index(law)])
+def simulate(design: StudyDesign, count: int, exhaustive: int) -> Iterator[Case]:
+    random = np.random.default_rng([SEED, design.runs])
     factors = plackett_burman(design.runs)
     for index in range(count):
-        effects = true_effects(design, law, random)
+        effects = true_effects(design, "paper", random)
         data = with_response(factors, effects, 1, random)
         picks, probability = sams_picks(design, data, seed=index)
-        if law == "paper":
-            picks["Oracle"] = oracle(data, list(effects))
-            picks |= greedy_picks(data)
-            if design is PB12 or index < exhaustive:
-                picks |= exhaustive_picks(design, data)
+        picks |= {"Oracle": oracle(data, list(effects)), **greedy_picks(data)}
+        if index < exhaustive:
+            picks |= exhaustive_picks(design, data)
         yield Case(set(effects), picks, probability)
 
 
@@ -162,17 +158,6 @@ def print_calibration(design: StudyDesign, cases: list[Case]) -> None:
             rows.append([stated, _percent([c.picks[FIRST] == c.truth for c in own]), len(own)])
     header = ["Stated (%)", "Right (%)", "Truths"]
     print_table(f"PB{design.runs}: the first model's probability", header, rows)
-
-
-def print_other_laws(count: int) -> None:
-    def row(design: StudyDesign, law: Law) -> list[object]:
-        cases = list(simulate(design, law, count, 0))
-        shares = [_percent([c.picks[name] == c.truth for c in cases]) for name in cases[0].picks]
-        return [f"PB{design.runs}", law, count, *shares]
-
-    header = ["Design", "Law", "Truths", "SAMS with entropy", FIRST, SELECTED]
-    rows = (row(design, law) for design in (PB12, PB20) for law in get_args(Law)[1:])
-    print_table("Truth found on the other laws (%)", header, rows)
 
 
 if __name__ == "__main__":
