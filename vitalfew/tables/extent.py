@@ -9,7 +9,7 @@ import numpy as np
 from vitalfew.arrays import Flags
 from vitalfew.errors import listed, quoted
 from vitalfew.tables.cells import as_text
-from vitalfew.tables.footer import count_runs
+from vitalfew.tables.footer import count_runs, doubtful_run
 from vitalfew.tables.sheet import Sheet
 from vitalfew.tables.spelling import COMMENT, RULE
 from vitalfew.tables.summaries import is_sum
@@ -35,6 +35,11 @@ def find_table(
             "totals or remarks, not runs. The option `last_row` sets where the table ends."
         )
         sheet = sheet.with_rows(slice(end))
+    if find_end and (doubtful := doubtful_run(sheet)) is not None:
+        notes.append(
+            f"Kept {unit} {sheet.lines[doubtful]} as a run, though it equals the sums or means of "
+            f"the runs above it. If it is no run, set `last_row` to {sheet.lines[doubtful - 1]}."
+        )
     used = [at for at, name in enumerate(sheet.header) if name or sheet.filled([at]).any()]
     return sheet.with_columns(used), notes
 

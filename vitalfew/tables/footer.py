@@ -6,7 +6,13 @@ Only what cannot be a run is cut off. A row that may be a mistyped run stays, to
 import numpy as np
 
 from vitalfew.tables.sheet import Sheet
-from vitalfew.tables.summaries import SUMMARY_NAME, is_mean, is_sum, matches_statistic
+from vitalfew.tables.summaries import (
+    SUMMARY_NAME,
+    is_mean,
+    is_sum,
+    matches_statistic,
+    may_be_summary,
+)
 
 FOOTER_ROWS = 200
 """How many of the last rows are searched."""
@@ -32,6 +38,14 @@ def count_runs(sheet: Sheet) -> int:
         if _Cut(sheet, at, end).starts_summary():
             return at
     return end
+
+
+def doubtful_run(sheet: Sheet) -> int | None:
+    """The first of the last runs that may as well be a row of sums or means."""
+    last = range(max(1, sheet.n_rows - _SUMMARY_ROWS), sheet.n_rows)
+    if len(sheet.header) < 2:
+        return None
+    return next((at for at in last if may_be_summary(sheet, at)), None)
 
 
 class _Cut:

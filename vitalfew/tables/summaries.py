@@ -19,20 +19,15 @@ SUMMARY_NAME = re.compile(
 _FEWEST_VALUES = 3
 _SAMPLE = 200
 _MOST_LEVELS = 7
+_FEWEST_DIGITS = 4
+"""Numbers with fewer significant digits are taken as settings, which are exact."""
+_NO_COINCIDENCE = 1e-5
 _SHOWN_DIGITS = 1e-3
 """The relative error of a statistic that is rounded for display."""
 _Statistic = Callable[[Floats], Any]
-_STATISTICS: list[_Statistic] = [
-    np.sum,
-    np.mean,
-    partial(np.std, ddof=1),
-    partial(np.var, ddof=1),
-    np.std,
-    np.median,
-    np.min,
-    np.max,
-    len,
-]
+_SPREADS: list[_Statistic] = [partial(np.std, ddof=1), partial(np.var, ddof=1), np.std]
+_AVERAGES: list[_Statistic] = [np.mean, *_SPREADS]
+_STATISTICS: list[_Statistic] = [np.sum, *_AVERAGES, np.median, np.min, np.max, len]
 
 
 def matches_statistic(sheet: Sheet, row: int, above: slice) -> bool:
@@ -53,14 +48,51 @@ def is_sum(sheet: Sheet, row: int, above: slice) -> bool:
 
 
 def is_mean(sheet: Sheet, row: int, above: slice) -> bool:
-    """Unlike a centre point, it has more decimals than were measured, or fits many columns."""
+    """Unlike a centre point, it has more decimals than were measured, fits too well for a run,
+    or stands over the standard deviations."""
     if not _matches(sheet, row, above, np.mean):
         return False
     measured = [(value, column) for value, column in _pairs(sheet, row, above) if _varies(column)]
-    fractions = [value for value, _ in measured if _step(value) < 1e-3]
-    return len(fractions) >= _FEWEST_VALUES or any(
-        _step(value) < _finest_step(column) > 1e-9 for value, column in measured
+    if len(measured) > 1 and row + 1 < sheet.n_rows and _is_spread(sheet, row + 1, above):
+        return True
+    telling = [pair for pair in measured if _off_centre(*pair) > 1e-9]
+    fractions = [value for value, _ in telling if _step(value) < 1e-3]
+    return (
+        len(fractions) >= _FEWEST_VALUES
+        or any(_step(value) < _finest_step(column) > 1e-9 for value, column in telling)
+        or math.prod(_chance_of_mean(*pair) for pair in telling) < _NO_COINCIDENCE
     )
+
+
+def may_be_summary(sheet: Sheet, row: int) -> bool:
+    """Whether a full row equals the sums or means above it, in a measurement too."""
+    above = slice(row)
+    if not any(_matches(sheet, row, above, each) for each in (np.mean, np.sum)):
+        return False
+    return _is_full(sheet, row) and any(_varies(column) for _, column in _pairs(sheet, row, above))
+
+
+def _is_spread(sheet: Sheet, row: int, above: slice) -> bool:
+    return _is_full(sheet, row) and any(_matches(sheet, row, above, each) for each in _SPREADS)
+
+
+def _is_full(sheet: Sheet, row: int) -> bool:
+    """It has a number wherever the first run has one."""
+    is_number = ~sheet.is_word[:, [0, row]] & ~np.isnan(sheet.values[:, [0, row]])
+    return bool((is_number[:, 1] >= is_number[:, 0]).all())
+
+
+def _off_centre(value: float, column: Floats) -> float:
+    """How far it is from the middle of the range, in mean gaps between the values."""
+    return float(abs(value - (column.min() + column.max()) / 2) / np.ptp(column) * len(column))
+
+
+def _chance_of_mean(value: float, column: Floats) -> float:
+    """That a run hits the mean. A central or round value may have been chosen to."""
+    if _off_centre(value, column) <= 1 or _step(value) > _finest_step(column):
+        return 1.0
+    width = 2 * _rounding(value, column, np.mean)
+    return min(1.0, max(width, _step(value)) / (math.sqrt(math.tau) * float(column.std())))
 
 
 def _matches(
@@ -72,14 +104,34 @@ def _matches(
             column = sheet.numbers(at, above)
             if len(column) < 2 or not math.isfinite(value):
                 return False
-            # A spreadsheet adds up the decimals that it does not save.
-            slack = _finest_step(column) % 1 * math.sqrt(len(column)) if statistic is np.sum else 0
-            slack += _step(value) % 1 + 1e-9 + error * abs(value)
+            slack = _rounding(value, column, statistic) + (1e-9 + error * abs(value)) / 2
             with np.errstate(all="ignore"):
-                if not abs(statistic(column) - value) <= slack / 2:
+                if not abs(statistic(column) - value) <= slack:
                     return False
             found = True
     return found
+
+
+def _rounding(value: float, column: Floats, statistic: _Statistic) -> float:
+    """How far a statistic can be off, if it was taken before it and the cells were rounded."""
+    n, cells = len(column), [cell for cell in column[:30].tolist() if math.isfinite(cell)]
+    digits = max(map(_digits, cells), default=0)
+
+    def last_digit(number: float) -> float:
+        """Its worth, should the file keep significant digits and not decimals."""
+        if digits < _FEWEST_DIGITS or not number:
+            return 0.0
+        return 10.0 ** (Decimal(number).adjusted() + 1 - max(digits, _digits(number)))
+
+    step = max(_finest_step(column) % 1, last_digit(max(map(abs, cells), default=0.0)))
+    # The errors of the cells add up: to half a step each, and hardly past five deviations.
+    total = step * min(n / 2, 5 * math.sqrt(n / 12))
+    carried = total if statistic is np.sum else total / n if statistic in _AVERAGES else 0
+    return carried + max(_step(value) % 1, last_digit(value)) / 2
+
+
+def _digits(value: float) -> int:
+    return len(Decimal(repr(value)).normalize().as_tuple().digits)
 
 
 def _pairs(sheet: Sheet, row: int, above: slice) -> list[tuple[float, Floats]]:
