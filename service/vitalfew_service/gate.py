@@ -5,9 +5,13 @@ import secrets
 import time
 from collections import Counter
 from contextlib import ExitStack
+from typing import get_origin
 
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from vitalfew.errors import InputError, quoted
+from vitalfew.schema.tables import ReadOptions
 from vitalfew_service.access import Access
 from vitalfew_service.metrics import Metrics
 from vitalfew_service.pieces import LARGE_PIECE_BYTES, SMALL_PIECE_BYTES
@@ -19,6 +23,9 @@ from vitalfew_workers.settings import Settings
 
 _CROWD = 32
 """Past this many open requests, a tenant's new ones start one at a time, and get small pieces."""
+_LISTS = {
+    name for name, field in ReadOptions.model_fields.items() if get_origin(field.annotation) is list
+}
 
 
 class Gate:
@@ -49,6 +56,9 @@ class Gate:
 
         try:
             tenant = self._admit(scope)
+            _check_query(scope["query_string"])
+        except InputError as error:
+            return await problem(422, str(error))(scope, receive, answer)
         except Refusal as refusal:
             return await problem(refusal.status, str(refusal))(scope, receive, answer)
         self._open[tenant] += 1
@@ -82,3 +92,15 @@ class Gate:
                 "VITALFEW_MAX_OPEN_REQUESTS allows. Close some."
             )
         return tenant
+
+
+def _check_query(query: bytes) -> None:
+    """Of a parameter's several values, a route would see only the last."""
+    if b"&" not in query:
+        return
+    first: dict[str, str] = {}
+    for name, value in QueryParams(query).multi_items():
+        if first.setdefault(name, value) != value and name not in _LISTS:
+            raise InputError(
+                f"The query gives {quoted(name)} more than one value. Send one in each request."
+            )

@@ -10,10 +10,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from vitalfew.errors import InputError, LimitError, quoted
+from vitalfew.errors import InputError, quoted
 from vitalfew.schema.analysis import describe_fault
 from vitalfew.schema.jobs import Problem
-from vitalfew_workers.errors import Refusal
+from vitalfew_workers.errors import Refusal, status_and_detail
 from vitalfew_workers.store.connection import as_refusal
 
 MEDIA_TYPE = "application/problem+json"
@@ -58,7 +58,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 async def as_problem(request: Request, error: Exception) -> Response:
     match error:
         case InputError():
-            return problem(413 if isinstance(error, LimitError) else 422, str(error))
+            return problem(*status_and_detail(error))
         case Refusal():
             return problem(error.status, str(error))
         case RequestValidationError():

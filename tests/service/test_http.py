@@ -98,3 +98,21 @@ def test_a_large_result_comes_whole_by_every_route(http):
     assert len(answer.content) > LARGE_PIECE_BYTES
     assert answer.json() == done["result"]
     assert orjson.loads(http.get(f"{path}/events").content.splitlines()[-1])["job"] == done
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/v1/jobs?status=succeeded&status=failed",
+        "/v1/datasets?limit=1&%6Cimit=2",
+        "/v1/jobs/any?result=true&result=false",
+        "/v1/jobs/any/result?format=csv&format=json",
+    ],
+)
+def test_a_parameter_with_two_values_is_refused(http, path):
+    assert "more than one value" in refusal(http.get(path), 422)
+
+
+def test_a_list_parameter_takes_two_values(http):
+    answer = http.post("/v1/datasets?missing=x&missing=z", content="A,y\n1,x\n2,z\n3,4\n4,5\n")
+    assert http.get(f"/v1/datasets/{answer.json()['id']}/data").json()["y"] == [None, None, 4, 5]

@@ -53,7 +53,8 @@ def wide_table(columns, rows):
     ids=["cells", "columns", "workbook", "depth"],
 )
 def test_a_file_past_a_limit_is_refused(capped, content, named):
-    assert named in refusal(capped.post("/v1/datasets", content=content()), 413).lower()
+    detail = refusal(capped.post("/v1/datasets", content=content()), 413)
+    assert f"VITALFEW_{named.upper()}" in detail
 
 
 def test_a_job_past_a_limit_is_refused(capped):

@@ -22,7 +22,9 @@ from tests.calls import (
     submit_directly,
     upload,
 )
+from vitalfew_workers.errors import StoreFull
 from vitalfew_workers.store.connection import connect
+from vitalfew_workers.store.quota import Share
 
 SHARE = 20_000_000
 
@@ -222,3 +224,12 @@ def test_a_path_prefix_may_come_or_be_stripped(service, greedy):
         greedy.get(f"{prefix}/{page}").is_success for prefix in ("", "/lab") for page in pages
     )
     assert '"/' not in greedy.get("/docs").text.replace("'", '"')
+
+
+@pytest.mark.parametrize(
+    ("needed", "held", "advice"),
+    [(500, 0, "Delete old"), (950, 0, "even when empty"), (500, 450, "even when empty")],
+)
+def test_deleting_is_advised_only_where_it_can_help(needed, held, advice):
+    with pytest.raises(StoreFull, match=advice):
+        Share("default", 1000).check(b"600", needed, held=held)

@@ -1,6 +1,11 @@
 """Refusals that come from the state of the service, each with its HTTP status."""
 
-from vitalfew.errors import VitalfewError, quoted
+import re
+
+from vitalfew.errors import InputError, LimitError, VitalfewError, quoted
+from vitalfew.limits import Limits
+
+_LIMIT_NAME = re.compile(rf"(?<=\()({'|'.join(Limits.model_fields)})(?=\))")
 
 
 class Refusal(VitalfewError):
@@ -33,3 +38,10 @@ class StartupError(VitalfewError):
 
 def not_found(kind: str, identifier: str) -> NotFound:
     return NotFound(f"There is no {kind} {quoted(identifier)}. Check the id and the API key.")
+
+
+def status_and_detail(error: InputError) -> tuple[int, str]:
+    """The library names a limit by its field, but the service is set by variables."""
+    if isinstance(error, LimitError):
+        return 413, _LIMIT_NAME.sub(lambda name: f"VITALFEW_{name[0].upper()}", str(error))
+    return 422, str(error)

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from vitalfew.errors import InputError, listed, quoted
-from vitalfew.schema.analysis import parse
+from vitalfew.errors import InputError, quoted
+from vitalfew.schema.analysis import METHODS, parse
 from vitalfew.schema.tables import ReadOptions
 
 _LIST_OPTIONS, _TEXT_OPTIONS = ("text", "missing"), ("sheet", "encoding")
@@ -38,11 +38,19 @@ def read_arguments(
     if not files:
         raise InputError("Name a table file. Found: none.")
     if method is None and (given := list(settings)[1:]):
-        raise InputError(f"{listed(given)} is no option, unless of a method: give --method too.")
+        raise InputError(" ".join(map(_lacks_method, given)))
     for file in files:
         if not Path(file).exists() or Path(file).is_dir():
             raise InputError(f"There is no file {file}.")
     return list(map(Path, files)), parse(ReadOptions, reading), None if method is None else settings
+
+
+def _lacks_method(setting: str) -> str:
+    option = "--" + setting.replace("_", "-")
+    if owners := [name for name, spec in METHODS.items() if setting in spec.model_fields]:
+        choices = " or ".join(f"--method {name}" for name in owners)
+        return f"{option} is a method's setting: add {choices}."
+    return f"There is no option {option}, and no method has that setting. See --help."
 
 
 def split_names(options: Iterable[str]) -> list[str]:

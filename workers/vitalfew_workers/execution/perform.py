@@ -8,9 +8,9 @@ import redis
 from pydantic_core import to_json
 from rq import get_current_job
 
-from vitalfew.errors import InputError, LimitError
+from vitalfew.errors import InputError
 from vitalfew.plan import Plan
-from vitalfew_workers.errors import Refusal
+from vitalfew_workers.errors import Refusal, status_and_detail
 from vitalfew_workers.execution.parts import run_part
 from vitalfew_workers.execution.post import POST, Post
 from vitalfew_workers.execution.watchdog import Watchdog
@@ -38,7 +38,8 @@ def _failure_of(attempt: Attempt, post: Post) -> tuple[HTTPStatus, str] | None:
     try:
         _work_on(attempt, post)
     except InputError as error:
-        return HTTPStatus(413 if isinstance(error, LimitError) else 422), str(error)
+        status, detail = status_and_detail(error)
+        return HTTPStatus(status), detail
     except Refusal as refusal:
         return HTTPStatus(refusal.status), str(refusal)
     except MemoryError:

@@ -39,7 +39,7 @@ class JobChange:
         """Raises StoreFull if the job has outgrown both its reservation and its tenant's share."""
         if (growth := self.job.charged_bytes - self.before.charged_bytes) > 0:
             share = Share(self.job.tenant, self.job.share_bytes)
-            share.require(self.transaction, growth, new_work=new_work)
+            share.require(self.transaction, growth, new_work, held=self.before.charged_bytes)
 
     def set_status(self, status: Status) -> None:
         self.job.status = status

@@ -20,8 +20,15 @@ class Share:
     tenant: str
     size: int
 
-    def check(self, taken: bytes | None, needed: int, new_work: bool = True) -> None:
+    def check(self, taken: bytes | None, needed: int, new_work: bool = True, held: int = 0) -> None:
+        """`held` is the part of `taken` that the growing item itself takes."""
         used, limit = int(taken or 0), int(self.size * (_OPEN_TO_NEW_WORK if new_work else 1))
+        if held + needed > limit:
+            raise StoreFull(
+                f"Your share of the store is too small for this, even when empty: it allows "
+                f"{limit:,} bytes, and this needs {held + needed:,}. Make it smaller, or raise "
+                "VITALFEW_MAX_STORE_BYTES or VITALFEW_MAX_TENANT_BYTES."
+            )
         if used + needed > limit:
             raise StoreFull(
                 f"Your share of the store is full: your data sets and jobs take {used:,} of "
@@ -29,9 +36,11 @@ class Share:
                 "VITALFEW_MAX_STORE_BYTES or VITALFEW_MAX_TENANT_BYTES."
             )
 
-    def require(self, transaction: Transaction, needed: int, new_work: bool = True) -> None:
+    def require(
+        self, transaction: Transaction, needed: int, new_work: bool = True, held: int = 0
+    ) -> None:
         """The transaction commits only while this much more fits."""
-        self.check(transaction.read("HGET", keys.TENANT_BYTES, self.tenant), needed, new_work)
+        self.check(transaction.read("HGET", keys.TENANT_BYTES, self.tenant), needed, new_work, held)
 
 
 def admit(settings: Settings, tenant: str, needed: int) -> Share:
