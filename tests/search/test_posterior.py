@@ -112,7 +112,7 @@ def test_sams_agrees_with_the_exhaustive_search():
 def test_noise_seldom_gives_a_selection():
     random = np.random.default_rng(0)
     results = [
-        plan(with_response(plackett_burman(12), {}, 1, random), name="sams", n_models=1000).run()
+        plan(with_response(plackett_burman(12), {}, 1, random), name="sams", n_models=300).run()
         for _ in range(200)
     ]
     assert sum(result.selected == result.selected_variables == [] for result in results) >= 150

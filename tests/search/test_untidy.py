@@ -178,6 +178,8 @@ def test_a_mixture_gets_scheffes_terms(name, digits, random):
     expected = {"a": 10, "b": 4, "c": 7, "heat": 1, "a:b": 20}
     assert result.fit.coded_coefficients == pytest.approx(expected, rel=0.05)
     assert result.fit.coded_intercept == 0
+    blends = {"a": [0.5, 0.9], "b": [0.25, 0.9], "c": [0.25, 0.9], "heat": [150, 150]}
+    assert result.predict(blends).outside == [False, True]
     assert vitalfew.analyze(runs, "y").method == "sams"
     assert all(row.std_error > 0 for row in result.fit.terms)
     assert result.predict(runs).values == pytest.approx(result.fit.fitted)
@@ -216,3 +218,29 @@ def test_a_large_space_is_searched_a_pool_at_a_time(random):
     runs["y"][100] += 30
     result = vitalfew.analyze(runs, "y", "sams")
     assert (result.selected, result.rows.outliers[0].row) == (list(effects), 101)
+
+
+@pytest.mark.parametrize("names", ["ABC", "ABCD", "ABCDE"])
+@pytest.mark.parametrize("effects", [{"A": 2}, {"A": 0.5}, {"A": 1, "B": 1, "C": 1, "A:B": 1}])
+def test_whole_numbers_without_noise_give_the_smallest_exact_model(names, effects, random):
+    runs = with_response(factorial(names), effects, 0, random, 10)
+    assert vitalfew.analyze(runs, "y", "sams").selected == list(effects)
+
+
+def test_one_defect_among_zeros_is_a_stray_run():
+    result = vitalfew.analyze(factorial("ABCD") | {"y": 7 * np.eye(16)[5]}, "y", "sams")
+    assert (result.selected, [run.row for run in result.rows.outliers]) == ([], [6])
+
+
+def test_a_run_that_carries_a_term_alone_is_named(random):
+    runs = with_response(factorial("ABCD"), {"A": 2, "B": 1}, 0.3, random)
+    runs["A"] = np.where(np.arange(16) == 2, 1500, 175 + 25 * runs["A"])
+    result = vitalfew.analyze(runs, "y", "sams")
+    assert result.notes[0].startswith("Row 3 alone")
+
+
+def test_an_interval_widens_where_an_excluded_alias_would_differ(random):
+    runs = with_response(laws.fraction(), {"A": 3, "B": 3, "F:G": 3}, 0.1, random)
+    run = dict.fromkeys("ABCDEFG", 1)
+    within, apart = (vitalfew.analyze(runs, "y").predict(run | {"G": g}) for g in (1, -1))
+    assert within.high[0] - within.low[0] < 1 < 4 < apart.high[0] - apart.low[0]

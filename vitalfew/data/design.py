@@ -18,14 +18,14 @@ def is_designed(sample: Sample) -> bool:
     """
     if len(sample.names) > _MOST_FACTORS:
         return False
+    if with_mixture(sample).mixture:
+        return True  # Its components can be neither even nor independent.
     x = sample.x[:, :: len(sample.y) // _ROWS_SEEN + 1]
     n_rows = x.shape[1]
     levels = [np.unique(column[~np.isnan(column)], return_counts=True)[1] for column in x]
     few = [at for at, counts in enumerate(levels) if _are_few(counts, sample, at)]
     if len(few) < 0.75 * len(x):
         return False
-    if with_mixture(sample).mixture:
-        return True  # Its components can be neither even nor independent.
     imbalance = [np.abs(levels[at] - levels[at][::-1]).sum() / n_rows for at in few]
     centred = np.nan_to_num(x[few] - np.nanmean(x[few], axis=1, keepdims=True))
     units = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)

@@ -20,7 +20,7 @@ _FEWEST_SETTINGS, _FEWEST_COPIES = 8, 3
 """Fewer copies may agree by rounding, and fewer settings would leave no error to test against."""
 _MOST_FACTORS = 60
 _MOST_GROUPINGS = 3
-_ROUNDING = 0.02
+ROUNDING = 0.02
 """By this share a mixture's sum may vary, as where a third is written 0.33."""
 
 
@@ -117,10 +117,10 @@ def constant_sum(sample: Sample) -> list[int]:
     x = sample.x[shares]
     # In a fit of a constant, the columns that add up to one share the weight. The others get none.
     weights = np.linalg.lstsq((x / x.max(axis=1, keepdims=True)).T, np.ones(x.shape[1]))[0]
-    inside = weights > _ROUNDING / 4
+    inside = weights > ROUNDING / 4
     if inside.sum() < 3:
         return []
     sums, ranges = x[inside].sum(axis=0), np.ptp(x[inside], axis=1)
-    slack = min(_ROUNDING * sums.mean(), 2 * _ROUNDING * ranges.max(), ranges.min() / 4)
+    slack = min(ROUNDING * sums.mean(), 2 * ROUNDING * ranges.max(), ranges.min() / 4)
     parts: list[int] = shares[inside].tolist()
     return parts if np.ptp(sums) <= slack * (1 + 1e-9) else []

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, nullable
+from vitalfew.data.structure import ROUNDING
 from vitalfew.model.new_runs import NewRuns
 from vitalfew.model.scales import own_units
 from vitalfew.model.term import Term
@@ -26,6 +27,9 @@ def predict(model: RegressionModel, table: Table) -> Prediction:
         with np.errstate(all="ignore"):
             pieces.append((*_values_and_margins(model, terms, runs), runs.outside))
     values, margins, outside = map(np.concatenate, zip(*pieces, strict=True))
+    if model.mixture and set(model.mixture) <= set(table.names):
+        sums = table.values[list(map(table.names.index, model.mixture))].sum(axis=0)
+        outside |= np.abs(sums - model.mixture_sum) > ROUNDING * model.mixture_sum
     return prediction(model.scale, values, margins, outside)
 
 

@@ -97,6 +97,8 @@ def predictive_model(fitted: FittedModel, chances: Chances | None = None) -> Reg
         factors=[fitted.encoding.factor(at).code(degrees[at]) for at in place],
         terms=[[place[at] for at, degree in term for _ in range(degree)] for term in terms],
         coefficients=fitted.coefficients.tolist(),
+        mixture=list(sample.mixture),
+        mixture_sum=np.median(sample.x[list(map(sample.names.index, sample.mixture))].sum(axis=0)),
         least_margin=fitted.range * np.sqrt(least),
         margin_root=[row[at:] for at, row in enumerate(triangle.tolist())],
     )

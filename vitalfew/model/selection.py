@@ -13,7 +13,10 @@ from vitalfew.model.term import Term, is_main_effect, term_name, variable_names
 from vitalfew.schema.fit import Fit
 
 _LACK_OF_FIT_LEVEL = 0.001
-_MOST_ALIAS_NOTES = 5
+_MOST_NOTES = 5
+_RULED_OUT = 0.1
+"""The odds that a term's effect belongs to one of its aliases that the rules exclude."""
+_FULL_LEVERAGE = 0.99
 
 
 class TermSelection:
@@ -43,9 +46,9 @@ class TermSelection:
             "forced": [heredity.names[term] for term in heredity.forced],
             "contrasts": two_level_contrasts(self.fitted),
             "fit": fit,
-            "model": predictive_model(self.fitted, chances),
+            "model": predictive_model(self.fitted, {**self._ruled_out_rivals(), **chances}),
             "n_terms": len(heredity.terms),
-            "notes": self._alias_notes() + fit_notes(fit),
+            "notes": self._alias_notes() + self._leverage_notes() + fit_notes(fit),
         }
 
     def _substitutes(self) -> Aliases:
@@ -65,13 +68,39 @@ class TermSelection:
         }
         return {term: others for term, others in substitutes.items() if others}
 
+    @property
+    def _ruled_out(self) -> Aliases:
+        rest = {
+            term: [other for other in others if other not in self.substitutes.get(term, ())]
+            for term, others in self.aliases.items()
+        }
+        return {term: others for term, others in rest.items() if others}
+
+    def _ruled_out_rivals(self) -> Chances:
+        """Heredity is a rule of thumb, so away from the design an interval allows for these."""
+        return {
+            tuple(other if own == term else own for own in self.fitted.terms): _RULED_OUT
+            / len(others)
+            for term, others in self._ruled_out.items()
+            for other in others
+        }
+
     def _alias_notes(self) -> list[str]:
         return [
-            f"{quoted(self._names([term])[0])} is also aliased with {listed(self._names(rest))}, "
+            f"{quoted(self._names([term])[0])} is also aliased with {listed(self._names(others))}, "
             "which 'terms' or heredity rules out."
-            for term, others in self.aliases.items()
-            if (rest := [other for other in others if other not in self.substitutes.get(term, ())])
-        ][:_MOST_ALIAS_NOTES]
+            for term, others in self._ruled_out.items()
+        ][:_MOST_NOTES]
+
+    def _leverage_notes(self) -> list[str]:
+        """Such a run is fitted whatever its values, so it can never look like a stray one."""
+        fitted, basis = self.fitted, self.fitted.linear.basis
+        rows = fitted.sample.row_numbers[(basis**2).sum(axis=0) > _FULL_LEVERAGE].tolist()
+        return [
+            f"Row {row} alone decides part of the fit, and no other run can check it. Make sure "
+            "that its settings and response are right."
+            for row in (rows[:_MOST_NOTES] if fitted.residual_df >= len(basis) else [])
+        ]
 
     def _names(self, terms: Iterable[Term]) -> list[str]:
         return [term_name(term, self.fitted.sample.names) for term in terms]

@@ -49,6 +49,9 @@ class RegressionModel(Report):
     The selected terms come first. The rest are from rival models, and only widen the interval."""
     coefficients: list[float]
     """For the 1 and the columns of the selected terms."""
+    mixture: list[str] = Field(default_factory=list)
+    """The components of a mixture, which add up to `mixture_sum`."""
+    mixture_sum: float = 0
     least_margin: float
     margin_root: list[list[float]]
     """The rows of an upper triangle R, from the diagonal on. The 95% interval for a new run has the

@@ -52,7 +52,7 @@ class EffectPrior(NamedTuple):
     unit: float
     """Multiplies the squares above, which are for 12 runs: larger studies seek smaller effects."""
     rounding: float
-    """The variance that rounding the response adds, below which σ² cannot be."""
+    """The variance that rounding the response adds. No model gets credit for fitting that."""
     grid: Floats
     """Rows of RSS / σ², of weights, and of each law's product so far. Each thread needs its own.
 

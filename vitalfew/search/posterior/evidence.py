@@ -151,7 +151,7 @@ def log_score(judge: Judge, model: Ids, size: int, width: int, bar: float) -> fl
     """For the marked model, which `cholesky` has fitted. Rough, if it cannot reach the `bar`."""
     prior, freedom = judge.effects, judge.problem.freedom
     sparse, dense = log_priors(judge.models, judge.rules, judge.present, model, size)
-    rss = max(judge.cholesky.vectors[RSS, width], (freedom - width) * prior.rounding)
+    rss = max(judge.cholesky.vectors[RSS, width], freedom * prior.rounding)
     flat, volume = -freedom / 2 * log(rss), 1.0
     ceiling = flat + max(sparse, dense)
     if ceiling < bar:

@@ -129,10 +129,12 @@ class Probabilities:
             if grouping.column is None and shared <= masses.sum() / 2:
                 errors = errors.without_repeats()
                 break
-        strays = np.flatnonzero(self._by_run(weights) > weights.sum() / 2)
-        chances = np.minimum(self._by_run(self._weights)[strays], 1)
-        errors = replace(errors, scale=scale).without_runs(strays)
-        return errors, dict(zip(strays.tolist(), chances.tolist(), strict=True))
+        chances = np.minimum(self._by_run(self._weights), 1)
+        strays = np.flatnonzero((self._by_run(weights) > weights.sum() / 2) & (chances > 0.5))
+        # Where all the other runs agree exactly, there would be nothing left to fit.
+        unweighted = strays if np.ptp(np.delete(self.space.sample.y, strays)) else strays[:0]
+        errors = replace(errors, scale=scale).without_runs(unweighted)
+        return errors, dict(zip(strays.tolist(), chances[strays].tolist(), strict=True))
 
     def draw(self, count: int) -> Chances:
         """Models that stand for the whole posterior, by systematic sampling."""
