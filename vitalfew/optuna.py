@@ -28,9 +28,10 @@ _FEWEST_TO_SCREEN = 8
 class FDRImportanceEvaluator(BaseImportanceEvaluator):
     """Scores each parameter by the share of the objective's variance that depends on it.
 
-    A parameter that passes FDR screening gets the `importance` of the method `fdr`. Each also
-    gets what it explains of that model's residuals, which ranks the others, and all of them where
-    the trials are too few to screen. Several objectives count equally.
+    A parameter that passes FDR screening gets the `importance` of the method `fdr`, or its
+    `failure_importance` if that is larger. Each also gets what it explains of that model's
+    residuals, which ranks the others, and all of them where the trials are too few to screen.
+    Several objectives count equally.
 
     `settings` are those of the method `fdr`. After a call, `selected` lists the parameters that
     passed.
@@ -75,7 +76,10 @@ class FDRImportanceEvaluator(BaseImportanceEvaluator):
         if (varied := _varied(successes)) and good.sum() >= _FEWEST_TO_SCREEN:
             result = self._screen(table, y)
             self.selected += result.selected
-            shares = {test.name: test.importance or 0.0 for test in result.variables}
+            shares = {
+                test.name: max(test.importance or 0.0, test.failure_importance or 0.0)
+                for test in result.variables
+            }
             left[good] = y[good] - np.array(result.predict(successes).values, np.float64)
         rest = np.nan_to_num(left[good] / y[good].std())
         alone = {name: _explained(successes, name, rest) for name in varied}

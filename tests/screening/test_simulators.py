@@ -176,3 +176,58 @@ def test_repeats_are_held_out_together():
     rows = np.repeat(np.random.default_rng(0).normal(size=(11, 40)), 3, axis=1)
     result = analyze(named(rows[1:], rows[0]), "y", {"name": "evaluate", "subsets": []})
     assert result.subsets[0].r2 < 0.1
+
+
+def star(p, steps):
+    moved = [np.where(np.arange(p) == j, step, 0.4) for j in range(p) for step in steps]
+    return np.array([np.full(p, 0.4), *moved]).T
+
+
+@pytest.mark.parametrize(
+    "x", [star(10, [0.9]), star(20, [0.1, 0.9]), np.triu(np.ones((20, 21)), 1) / 2 + 0.2]
+)
+@pytest.mark.parametrize("bend", [0, 1])
+def test_one_at_a_time_without_noise_is_exact_and_states_no_interval(fdr, x, bend):
+    result = fdr(named(x, [5, 4, 3, 2, 1] @ x[:5] + bend * np.sin(x[0] * x[1])))
+    assert result.selected == ["x0", "x1", "x2", "x3", "x4"]
+    assert (result.fit.scale, result.fit.cv_r2) == ("identity", None)
+    assert verdict(result).startswith("Dropping the other variables is unsafe")
+    assert result.predict(named(x)).low[0] is result.fit.terms[0].low is None
+
+
+def test_ties_of_rounded_noise_do_not_pass_for_no_noise(fdr):
+    x, random = star(20, [0.9]), np.random.default_rng(0)
+    for deviation in np.repeat([0.7, 1, 3], 5):
+        y = ([90, 50, 30] @ x[:3] + random.normal(0, deviation, 21)).round()
+        assert not any("no noise" in note for note in fdr(named(x, y)).notes)
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_a_conditional_parameter_brings_its_switches(fdr, count):
+    x, rows = np.random.default_rng(0).random((4, 100)), np.arange(100)
+    on = rows < count
+    data = named(x, x[0] + np.where(on, 3 * (x[1] - x[1, on].mean()), 0))
+    data |= {"x1": np.where(on, x[1], np.nan), "outer": 1.0 * (rows < 70)}
+    data["inner"] = np.where(rows < 70, on, np.nan)
+    method = {"name": "fdr", "min_importance": 0.01}
+    result = analyze(data, "y", method, predictors=[name for name in data if name != "y"])
+    assert result.selected == ["x0", "x1", "outer", "inner"]
+
+
+@pytest.mark.parametrize("seed", [1, 7])
+def test_failure_on_sobol_points(fdr, seed):
+    x = stats.qmc.Sobol(20, seed=seed).random(128).T
+    result = fdr(named(x, np.where(x[7] > 0.85, np.nan, x[0] + np.sin(3 * x[1] * x[2]))))
+    assert result.failed_runs.variables == ["x7"]
+    assert result.variables[7].importance == 0 < result.variables[7].failure_importance
+    assert "at most 10%" in verdict(result)
+    assert "Share of failure" in result.summary()
+    assert any("Sobol" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("method", ["fdr", "cart", "evaluate"])
+def test_a_pass_or_fail_is_predicted_between_0_and_1(method):
+    x = np.random.default_rng(0).random((5, 100))
+    result = analyze(named(x, np.where(x[0] + x[1] > 1, "pass", "fail")), "y", method)
+    found = parse_result(result.model_dump_json().encode()).predict(named(x))
+    assert (min(found.low + found.values), max(found.high + found.values)) == (0, 1)

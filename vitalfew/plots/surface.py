@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
-from pkgutil import resolve_name
 
 import numpy as np
 
@@ -150,7 +149,7 @@ class Surface:
         runs = [self._runs(*each) for each in zip(moved, settings, strict=True)]
         levels = {code.name: code.labels for code in self.codes if code.kind == "label"}
         table = Table([code.name for code in self.codes], np.hstack(runs), levels)
-        prediction = resolve_name(model.predictor)(model, table)
+        prediction = model.predict(table)
         values = np.where(prediction.outside, np.nan, np.array(prediction.values, np.float64))
         parts = np.split(values, np.cumsum([each.shape[1] for each in runs])[:-1])
         return [

@@ -21,6 +21,12 @@ def fdr(result: FdrResult) -> list[str]:
                 f"Dropping the other variables is unsafe: the selection predicts only {predicted}, "
                 "and the rest may be noise or inputs that were missed.",
             )
+    elif 0 < len(result.selected) < len(result.variables):
+        sentences.insert(
+            0,
+            "Dropping the other variables is unsafe: these runs cannot show how well the "
+            f"selection predicts {result.response} at other settings.",
+        )
     if failed := result.failed_runs:
         causes = "no variable is seen to decide which"
         if failed.variables:
@@ -31,7 +37,8 @@ def fdr(result: FdrResult) -> list[str]:
 
 
 def _discoveries(result: FdrResult) -> list[str]:
-    rate, total = f"{100 * result.settings.alpha:g}%", len(result.variables)
+    rate = f"{100 * (result.fdr_bound or result.settings.alpha):g}%"
+    total = len(result.variables)
     ranked = sorted(result.variables, key=lambda variable: variable.p_value)
     chosen = [variable.name for variable in ranked if variable.selected]
     if not chosen:

@@ -175,11 +175,18 @@ def variables(result: FdrResult | CartResult) -> Grid:
             row["Importance"] = number(record["importance"], ".1f")
         else:
             row["Share"] = percent(share) if (share := record["importance"]) else "–"
+            if (share := record["failure_importance"]) is not None:
+                row["Share of failure"] = percent(share) if share else "–"
             row["p-value"] = number(record["p_value"], ".2g")
             row["q-value"] = number(record["q_value"], ".2g")
         rows.append(row)
-    note = "Shares are of the variance. They include interactions, so their sum can pass 100%."
-    note = note * any(row.get("Share", "–") != "–" for row in rows)
+    note = (
+        f"Shares are of the variance of {result.response}. They include interactions, so their sum "
+        "can pass 100%."
+    ) * any(row.get("Share", "–") != "–" for row in rows)
+    note += " “Share of failure” is of the variance of whether a run fails." * any(
+        "Share of failure" in row for row in rows
+    )
     marked = [record["selected"] for record in shown]
     return Grid("Leading variables", rows, (note + _more(len(records) - len(rows))).strip(), marked)
 

@@ -1,6 +1,7 @@
 """The model that a result predicts with, as plain data."""
 
-from typing import Annotated, ClassVar, Literal
+from pkgutil import resolve_name
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -36,7 +37,26 @@ class LabelCode(Report):
 FactorCode = Annotated[NumberCode | LabelCode, Field(discriminator="kind")]
 
 
-class RegressionModel(Report):
+class _Predictive(Report):
+    predictor: ClassVar[str]
+
+    bounds: tuple[float, float] | None = None
+    """Predictions and their intervals are kept between these: 0 and 1 for a pass or fail."""
+    has_interval: bool = True
+    """False where the runs cannot show how far off a prediction may be."""
+
+    def predict(self, table: Any) -> "Prediction":
+        found: Prediction = resolve_name(self.predictor)(self, table)
+        if not self.has_interval:
+            found.low, found.high = [None] * len(found.low), [None] * len(found.high)
+        if self.bounds:
+            least, most = self.bounds
+            for ends in (found.values, found.low, found.high):
+                ends[:] = [end if end is None else min(max(end, least), most) for end in ends]
+        return found
+
+
+class RegressionModel(_Predictive):
     """With x a 1 followed by the terms' columns, it predicts x · `coefficients` on `scale`."""
 
     predictor: ClassVar[str] = "vitalfew.model.prediction:predict"
@@ -58,7 +78,7 @@ class RegressionModel(Report):
     half-width √(`least_margin`² + |R x|²), where x ends with R's last column."""
 
 
-class ProcessModel(Report):
+class ProcessModel(_Predictive):
     """A Gaussian process of the response on `scale`, less `level` and over `spread`."""
 
     predictor: ClassVar[str] = "vitalfew.metamodels.process_model:predict"
@@ -81,7 +101,7 @@ class ProcessModel(Report):
     """The 95% interval has the half-width √(`least_margin`² + (`quantile` × its deviation)²)."""
 
 
-class ValidatedModel(Report):
+class ValidatedModel(_Predictive):
     """A metamodel, with the errors that it made on rows that it had not seen."""
 
     predictor: ClassVar[str] = "vitalfew.metamodels.prediction:predict_with_margin"
@@ -104,7 +124,7 @@ class Prediction(Report):
 
     values: list[float | None]
     low: list[float | None]
-    """With `high`, a 95% interval for a new run."""
+    """With `high`, a 95% interval for a new run. Null if the model has none."""
     high: list[float | None]
     outside: list[bool]
     """Whether the row lies beyond the data's ranges, where the interval may not hold."""

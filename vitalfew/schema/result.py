@@ -84,8 +84,7 @@ class Presentable(Report):
         """
         model = self.model_of(response)
         table = resolve_name("vitalfew.tables.runs:load_runs")(data)
-        prediction: Prediction = resolve_name(model.predictor)(model, table)
-        return prediction
+        return model.predict(table)
 
     def model_of(self, response: str | None) -> PredictiveModel:
         raise NotImplementedError

@@ -57,8 +57,10 @@ class VariableTest(Report):
     group: int | None = None
     """Index into `groups`, if the variable is in one."""
     importance: float | None = None
-    """The share of the response's variance that depends on it, interactions included; or that of
-    failure, if larger. 0 unless selected."""
+    """The share of the response's variance that depends on it, interactions included. 0 unless
+    selected."""
+    failure_importance: float | None = None
+    """Likewise for the variance of whether a run fails. Null unless failure was screened."""
 
 
 class FailedRuns(Report):
@@ -83,6 +85,9 @@ class FdrResult(Selection):
     """The FDR line: the p-value of rank i is compared with i times this."""
     p_threshold: float
     """Variables are selected up to this p-value, the line's height at the last discovery."""
+    fdr_bound: float | None = None
+    """The false discovery rate that holds on this sample: `alpha`, or twice that on Sobol points.
+    Null for textbook p-values."""
     failed_runs: FailedRuns | None = None
 
     def records(self) -> list[dict[str, Any]]:

@@ -11,7 +11,11 @@ from vitalfew.linear.tolerances import RSS_FLOOR
 
 _ROWS_SEEN = 4096
 _COLUMNS_SEEN = 24
-_BEYOND_CHANCE = 1e-6
+_BEYOND_CHANCE = 0.01
+_FEWEST_STILL = 3
+_TIE_OFF_A_GRID = 1e-3
+_FINEST_GRID = 20
+"""How many units of a grid the least gap between responses may span."""
 _PERIODS = 8
 
 
@@ -35,11 +39,38 @@ def exact_p_values(sample: Sample, variables: Ints) -> Floats | None:
     if quiet.all():
         return None
     moving = np.concatenate([steps for steps in still if not steps.all()])
-    shares = np.unique_counts(y)[1] / len(y)
-    tie = max((moving.sum() + 1) / (len(moving) + 2), shares @ shares)
+    if (n_still := sum(map(len, still)) - len(moving)) < _FEWEST_STILL:
+        return None
+    runs = np.unique(_row_keys(sample.x, variables[~quiet]), return_index=True)[1]
+    tie = max(moving.mean(), _chance_of_a_tie(y, runs, tolerance))
     ways = -betaln(quiet.sum() + 1, (~quiet).sum() + 1) - math.log(len(quiet) + 1)
-    chance = math.exp(min(ways + (sum(map(len, still)) - len(moving)) * math.log(tie), 0))
+    chance = math.exp(min(ways + n_still * math.log(tie), 0))
     return np.where(quiet, 1.0, max(chance, 1e-300)) if chance < _BEYOND_CHANCE else None
+
+
+def _chance_of_a_tie(y: Floats, runs: Ints, tolerance: float) -> float:
+    """Noise repeats a value only on a grid, as of counts or rounded numbers.
+
+    It would then also do so among the `runs`, which differ in inputs that moved the response.
+    """
+    gaps = np.diff(np.sort(y))
+    gaps = gaps[gaps > tolerance]
+    units = np.arange(1, _FINEST_GRID + 1)[:, None] * gaps / gaps.min()
+    if not (np.abs(units - units.round()) < 1e-4).all(axis=1).any():
+        return _TIE_OFF_A_GRID
+    repeats = np.count_nonzero(np.diff(np.sort(y[runs])) <= tolerance)
+    shares = np.unique_counts(y)[1] / len(y)
+    return min((int(repeats) + 0.5) / (len(runs) + 1), float(shares @ shares))
+
+
+def hides_interactions(x: Floats) -> bool:
+    """Whether each of several inputs was moved alone at just one setting of the others."""
+    keys = _row_keys(x, np.arange(len(x)))
+    for variable, values in enumerate(x):
+        starts = _single_steps(keys, values, variable)[0]
+        if len(np.unique(keys[starts] - _keys(values[starts], variable))) != 1:
+            return False
+    return len(x) > 1
 
 
 def is_evener_than_chance(x: Floats) -> bool:

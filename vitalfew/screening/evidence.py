@@ -38,6 +38,12 @@ class Evidence:
     least_importance: float = 0.0
     """The default of `min_importance`."""
     repeats_merged: bool = False
+    sampling: str = ""
+    """A note on how the runs depend on each other, if the p-values allow for that."""
+    excess: float = 1.0
+    """How many times `alpha` the false discovery rate can reach."""
+    parents: dict[int, list[int]] = field(default_factory=dict)
+    """Of each conditional parameter that may be selected: the variables that switch it on."""
 
 
 def disjoint(sets: list[list[int]]) -> list[list[int]]:

@@ -3,6 +3,7 @@
 Left at the mean, those cells would hand a part of the effect to each of these relatives.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from vitalfew.screening.conditional.substitutes import find_correlates
 
 _MOST_RELATIVES = 10
 _FEWEST_EACH_WAY = 5
+_BY_CHANCE = 0.05
 
 
 def filled_sample(
@@ -50,11 +52,16 @@ def conditions(expansion: Expansion, variable: int) -> list[int]:
     """The variables whose settings decide where a conditional parameter is empty."""
     x, others = expansion.sample.x, expansion.variables
     empty = np.isnan(x[variable])
-    if min(empty.sum(), (~empty).sum()) < _FEWEST_EACH_WAY:
+    # An optimizer may leave a branch after two trials, which in a long table is still no chance.
+    fewer = int(min(empty.sum(), (~empty).sum()))
+    if fewer < _FEWEST_EACH_WAY and 2 * len(others) > _BY_CHANCE * math.comb(len(empty), fewer):
         return []
     without, beside = x[:, empty][others], x[:, ~empty][others]
-    apart = (without.max(axis=1) < beside.min(axis=1)) | (without.min(axis=1) > beside.max(axis=1))
-    for at in np.flatnonzero(expansion.categorical[others] & ~np.isnan(without).any(axis=1)):
+    # A switch may be conditional itself, but it is set wherever its parameter is.
+    most, least = np.fmax.reduce(without, axis=1), np.fmin.reduce(without, axis=1)
+    apart = (most < beside.min(axis=1)) | (least > beside.max(axis=1))
+    possible = ~np.isnan(most) & ~np.isnan(beside).any(axis=1)
+    for at in np.flatnonzero(expansion.categorical[others] & possible):
         apart[at] = not np.isin(without[at], beside[at]).any()
     found: list[int] = others[apart].tolist()
     return found

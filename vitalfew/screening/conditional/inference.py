@@ -28,6 +28,13 @@ _EVIDENCE_KEPT_OF_A_HISTORY = 0.7
 """An optimizer copies its lucky runs, inert inputs and all."""
 _LEAST_IMPORTANCE = 5e-4
 """A smaller share of a simulator's variance cannot be told from a flaw of the model."""
+_EXCESS_IF_EVEN = 2.0
+_MOST_LIMITS = 4
+_EVEN_NOTE = (
+    "The runs are more even than chance, as Sobol points are. The p-values were raised for that, "
+    "and the false discovery rate can still reach twice 'alpha'."
+)
+_HISTORY_NOTE = "The runs drift as an optimizer's history does. The p-values were raised for that."
 _FILLED_NOTE = "Empty cells of the variables that matter were estimated from correlated columns."
 _EXACT_NOTE = "The response has no noise and each input was moved alone, so the test is exact."
 _PROCESS_NOTE = "A Gaussian process predicts better than splines, so the tests were made with it."
@@ -57,14 +64,14 @@ def conditional_evidence(
     else:
         leaders = variables[step_up(p_values[variables], spec).selected].tolist()
         sets, scale = _confidence_sets(model, expansion, leaders, spec.alpha, idle), search.scale
+    sampling = ""
     if even := robust and is_evener_than_chance(sample.x):
-        p_values **= _EVIDENCE_KEPT
+        p_values, sampling = p_values**_EVIDENCE_KEPT, _EVEN_NOTE
     elif robust and is_history(sample):
-        p_values **= _EVIDENCE_KEPT_OF_A_HISTORY
-    # The gaps of a conditional parameter can stand in for the switch that makes them.
-    for variable in np.flatnonzero((empty_cells > 0) & (p_values < spec.alpha)).tolist():
-        switches = conditions(Expansion(sample, variables), variable)
-        p_values[switches] = np.minimum(p_values[switches], p_values[variable])
+        p_values, sampling = p_values**_EVIDENCE_KEPT_OF_A_HISTORY, _HISTORY_NOTE
+    if robust and (enough := _separating(sample, p_values, spec.alpha)):
+        p_values[np.setdiff1d(variables, enough)] = 1
+    parents = _promote_parents(sample, variables, p_values, empty_cells, spec.alpha)
     splines = any(max(effect.positions) > 1 for effect in model.effects)
     notes = {_LOG_NOTE: scale.logarithmic, _FILLED_NOTE: filled, _PROCESS_NOTE: second}
     return Evidence(
@@ -77,7 +84,48 @@ def conditional_evidence(
         least_importance=_LEAST_IMPORTANCE if even or second else 0.0,
         curved=bool(second) or splines,
         residuals=(model.residual, len(model.basis)),
+        sampling=sampling,
+        excess=_EXCESS_IF_EVEN if even else 1.0,
+        parents=parents,
     )
+
+
+def _separating(sample: Sample, p_values: Floats, alpha: float) -> list[int]:
+    """The strongest variables, if limits on them alone part a response's two values.
+
+    The others then have nothing to explain but a smooth model's error at the edge.
+    """
+    high = sample.y == sample.y.max()
+    if np.ptp(sample.y[~high]) > 0:
+        return []
+    strongest: list[int] = np.argsort(p_values, kind="stable")[:_MOST_LIMITS].tolist()
+    inside = [np.ones(len(high), np.bool_), np.ones(len(high), np.bool_)]
+    for count, variable in enumerate(strongest, 1):
+        if p_values[variable] >= alpha:
+            break
+        x = sample.x[variable]
+        for box, own in zip(inside, (high, ~high), strict=True):
+            box &= ~((x < x[own].min()) | (x > x[own].max()))
+            if not box[~own].any():
+                return strongest[:count]
+    return []
+
+
+def _promote_parents(
+    sample: Sample, variables: Ints, p_values: Floats, empty_cells: Ints, alpha: float
+) -> dict[int, list[int]]:
+    """The gaps of a conditional parameter can stand in for the switches that make them.
+
+    So these take its p-value, and so do their own switches. Returns them, by parameter.
+    """
+    parents: dict[int, list[int]] = {}
+    for child in np.flatnonzero((empty_cells > 0) & (p_values < alpha)).tolist():
+        expansion, family = Expansion(sample, variables), [child]
+        for member in family:
+            family += [j for j in conditions(expansion, member) if j not in family]
+        parents[child] = family[1:]
+        p_values[family] = np.minimum(p_values[family], p_values[child])
+    return parents
 
 
 def _confidence_sets(

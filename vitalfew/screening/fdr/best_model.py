@@ -21,6 +21,7 @@ from vitalfew.model.scales import TRANSFORMS
 from vitalfew.model.term import Term
 from vitalfew.plan import Reporter
 from vitalfew.schema.model import ProcessModel, RegressionModel
+from vitalfew.screening.dependence import hides_interactions
 from vitalfew.screening.evidence import Evidence
 from vitalfew.screening.repeats import merged_repeats
 from vitalfew.screening.selection import TermFit
@@ -30,6 +31,9 @@ _FEWEST_RUNS = 12
 _MOST_INPUTS = 40
 _LEAST_EXPLAINED = 0.01
 _NORMAL = 1.96
+_UNCHECKED_NOTE = (
+    "The runs cannot show how far off the model is at other settings, so it states no intervals."
+)
 
 
 class BestModel(TermFit):
@@ -64,10 +68,19 @@ class BestModel(TermFit):
                 values = TRANSFORMS[errors.scale].back(fitted.level + fitted.range * values)
             return values
 
+        exact = self.fit.cv_r2 is None and self.fit.r2 > 1 - SPANNED
+        if exact or hides_interactions(x):
+            self._withhold_errors()
         explained = self.fit.r2 if self.fit.cv_r2 is None else self.fit.cv_r2
         self.importances[variables] = total_shares(x, in_own_units) * max(
             explained, _LEAST_EXPLAINED
         )
+
+    def _withhold_errors(self) -> None:
+        self.fit.cv_r2, self.model.has_interval = None, False
+        for term in self.fit.terms:
+            term.std_error = term.low = term.high = term.p_value = None
+        self.notes.append(_UNCHECKED_NOTE)
 
 
 def _regression_variations(
@@ -154,6 +167,7 @@ class _Process:
         optimism = 1 + len(process.parameters) / len(errors)
         place = {code.name: at for at, code in enumerate(regression.factors)}
         return ProcessModel(
+            bounds=regression.bounds,
             scale=regression.scale,
             factors=regression.factors,
             inputs=[place[name] for name in self.names],

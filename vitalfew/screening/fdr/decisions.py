@@ -51,11 +51,17 @@ class Discoveries:
     def p_threshold(self) -> float:
         return min(1.0, self.decisions.line_slope * max(len(self.leaders), 1))
 
-    def fields(self, importances: Floats) -> dict[str, Any]:
-        """Those of an `FdrResult`. A group's members share the importance of its leader."""
-        keys = "name", "p_value", "q_value", "selected", "importance"
+    def fields(self, importances: list[Floats]) -> dict[str, Any]:
+        """Those of an `FdrResult`. A group's members share the importances of its leader.
+
+        These are for the response, and then for failure if it was screened.
+        """
+        shares = ("importance", "failure_importance")[: len(importances)]
+        keys = "name", "p_value", "q_value", "selected", *shares
         columns = self.evidence.p_values[self.leader], self.q_values, self.selected
-        rows = (column.tolist() for column in (*columns, importances[self.leader]))
+        rows = (
+            column.tolist() for column in (*columns, *(each[self.leader] for each in importances))
+        )
         # Plain dicts: pydantic makes thousands of models faster in one call than one by one.
         variables = [
             dict(zip(keys, row, strict=True)) for row in zip(self.sample.names, *rows, strict=True)

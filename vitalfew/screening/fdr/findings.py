@@ -53,4 +53,5 @@ def combined(findings: list[Finding]) -> Evidence:
         terms=[tuple((places[j], power) for j, power in term) for term in main.evidence.terms],
         remarks={places[j]: remark for j, remark in main.evidence.remarks.items()},
         notes=main.evidence.notes,
+        sampling=whole.evidence.sampling or main.evidence.sampling,
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vitalfew.arrays import Floats
+from vitalfew.arrays import Flags, Floats
 from vitalfew.data.failures import Failures, split_failures
 from vitalfew.errors import InputError, LimitError
 from vitalfew.metamodels.relevance import MOST_RUNS
@@ -80,13 +80,15 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
         while True:
             found = Discoveries(sample, evidence, duplicates, spec)
             models, importances = _models(findings, found, held(reporter))
-            slight = found.leaders[importances[found.leaders] < least]
+            large = np.max(importances, axis=0)[found.leader] >= least
+            slight = np.setdiff1d(found.leaders, _with_parents(found.selected & large, findings))
             if not len(slight):
                 break
             p_values = evidence.p_values.copy()
             p_values[slight] = 1
             evidence = replace(evidence, p_values=p_values)
         account = Account(sample, evidence.remarks, evidence.notes)
+        account.notes += filter(None, [evidence.sampling])
         account.add_duplicates(duplicates)
         account.add_aliases(found.aliases)
         account.add_empty_cells(
@@ -97,10 +99,12 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
             causes = [findings[1].own(found.leaders, found.p_threshold)] if findings[1:] else []
             names = [sample.names[j] for j in np.flatnonzero(np.isin(found.leader, causes))]
             failed_runs = FailedRuns(rows=self.failures.rows, variables=names)
+        bound = min(spec.alpha * max(each.evidence.excess for each in findings), 1)
         return FdrResult(
             **selection_fields(self.task.seed, found.selected, models[0], found.groups, account),
             **found.fields(importances),
             settings=spec.model_copy(update={"min_importance": least}),
+            fdr_bound=bound if spec.p_values == "calibrated" else None,
             failed_runs=failed_runs,
         )
 
@@ -124,17 +128,26 @@ class FdrPlan(Plan[FdrSpec, FdrResult]):
         return findings
 
 
+def _with_parents(kept: Flags, findings: list[Finding]) -> list[int]:
+    """A switch stays with its conditional parameter, however small its own share."""
+    variables: list[int] = np.flatnonzero(kept).tolist()
+    for finding in findings:
+        for child, parents in finding.evidence.parents.items():
+            if kept[finding.places[child]]:
+                variables += finding.places[parents].tolist()
+    return variables
+
+
 def _models(
     findings: list[Finding], found: Discoveries, reporter: Reporter
-) -> tuple[list[BestModel], Floats]:
-    """Also each variable's importance: the larger, of the response's and of failure's."""
-    models, importances = [], np.zeros(len(found.selected))
+) -> tuple[list[BestModel], list[Floats]]:
+    """Also each variable's importance in each of them."""
+    models, importances = [], []
     for finding in findings:
         terms = terms_of(finding.own(found.leaders, found.p_threshold), finding.evidence.terms)
         models.append(BestModel(finding.sample, terms, finding.evidence, reporter))
-        importances[finding.places] = np.maximum(
-            importances[finding.places], models[-1].importances
-        )
+        importances.append(np.zeros(len(found.selected)))
+        importances[-1][finding.places] = models[-1].importances
     return models, importances
 
 
