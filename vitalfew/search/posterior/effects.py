@@ -28,7 +28,7 @@ TAIL_SHARE = 0.1
 TAIL_SCALE = 25.0
 """c of the density that is proportional to (1 + b² / c)^(-3/4), for dominant and tiny effects."""
 
-ALIKE_SHARE = 0.25
+ALIKE_SHARE = 0.35
 ALIKE_SPREAD = 0.35
 NEAR_ZERO = 0.05
 """Spread effects have a density proportional to (b² + this × t²) / (b² + t²)², typical at √3 t."""

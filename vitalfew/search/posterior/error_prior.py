@@ -21,7 +21,7 @@ SCALES: dict[Scale, float] = {
 RATIOS = (0.0, *(3.0**power for power in range(-2, 16)))
 """A random effect's variance over that of a run's own error."""
 
-_NAMED, _REPEATS = (0.1, 2.0, 0.7), (0.95, 6.0, 1.0)
+_NAMED, _REPEATS = (0.05, 4.0, 0.8), (0.95, 6.0, 1.0)
 """The chance of a ratio of 0; and the median and tail index of the log-logistic law otherwise."""
 _FEWEST_SETTINGS = 8
 """With fewer, the error of a setting cannot be told from the effects."""

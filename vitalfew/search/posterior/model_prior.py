@@ -18,7 +18,7 @@ DENSE_SHARE = 0.13, 0.8
 """From a design with far more terms than runs, to one that can estimate them all."""
 ADDITIVE_SHARE = 0.5, 0.1
 """Likewise, the share of the dense kind that has next to nothing but main effects."""
-NOTHING = 0.24, 0.12
+NOTHING = 0.24, 0.15
 """Likewise, the chance that nothing is active. Four in five noise-only studies select nothing."""
 MISSING_PARENT = 0.3
 """In the dense kind, each inactive parent multiplies a term's odds by this."""
