@@ -68,7 +68,8 @@ def test_a_job_past_a_limit_is_refused(capped):
         request(data=experiment(40, 20), n_models=10**7, kappa=1000, p_min=0, model_size=30)
     )
     assert "metadata" in refused(request() | {"metadata": {"essay": "x" * 20_000}})
-    assert "depth" in refusal(capped.post("/v1/jobs", content=b'{"a":' * 100_000), 413)
+    too_deep = capped.post("/v1/jobs", content=b'{"a":' * 100_000)
+    assert "VITALFEW_MAX_JSON_DEPTH" in refusal(too_deep, 413)
     assert run(capped, request())
 
 
