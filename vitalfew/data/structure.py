@@ -52,16 +52,25 @@ def _why_grouping(sample: Sample, name: str) -> str | None:
     column = sample.x[sample.names.index(name)]
     if not named and name not in sample.levels and not _counts_up(column):
         return None
-    _, firsts, labels, _ = np.unique_all(column)
-    if (column != column.round()).any() or len(firsts) == len(column):
+    n_labels = len(np.unique(column))
+    if (column != column.round()).any() or n_labels == len(column):
         return None
     if named:
         return "named as a block"
-    if len(firsts) >= _FEWEST_LABELS:
-        for other in np.flatnonzero((sample.x == sample.x[:, firsts[labels]]).all(axis=1)):
-            if len(np.unique(sample.x[other, firsts])) < len(firsts):
+    if n_labels >= _FEWEST_LABELS:
+        for other in constant_within(sample, column):
+            if len(np.unique(sample.x[other])) < n_labels:
                 return f"nested in {sample.names[other]!r}"
     return None
+
+
+def constant_within(sample: Sample, labels: Floats) -> list[int]:
+    """The predictors that never differ between runs with the same label."""
+    _, firsts, groups, _ = np.unique_all(labels)
+    constant: list[int] = np.flatnonzero(
+        (sample.x == sample.x[:, firsts[groups]]).all(axis=1)
+    ).tolist()
+    return constant
 
 
 def numbered_columns(sample: Sample) -> list[int]:

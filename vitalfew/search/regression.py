@@ -42,11 +42,9 @@ class Regression:
         self.space, self.errors = space, errors
         pool = np.arange(space.n_terms, dtype=np.int32) if pool is None else pool
         forced = [] if form == "unforced" else space.heredity.forced
-        terms = (
-            pool[(pool < space.n_terms) & ~np.isin(pool, forced)]
-            if forced
-            else pool[pool < space.n_terms]
-        )
+        terms = pool[pool < space.n_terms]
+        if forced:
+            terms = terms[~np.isin(terms, forced)]
         runs = pool[pool >= space.n_terms] - space.n_terms
         matrix, widths = _coded(space, terms, runs)
         if form == "pure":

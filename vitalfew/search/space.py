@@ -31,8 +31,7 @@ class Space:
 
     def __init__(self, sample: Sample, settings: TermSettings, limits: Limits) -> None:
         self.sample, self.n_runs = sample, len(sample.y)
-        self.errors = ErrorModel.of(sample)
-        self.errors.standard_response(sample)
+        ErrorModel.of(sample).standard_response(sample)  # Refuses a response that cannot be fitted.
         self.encoding = Encoding(sample)
         self.heredity = read_heredity(self.encoding, settings, limits)
         self.n_terms = len(self.heredity.terms)

@@ -27,14 +27,13 @@ class ExhaustivePlan(Plan[ExhaustiveSpec, ExhaustiveResult]):
     def __init__(self, task: Task, spec: ExhaustiveSpec) -> None:
         super().__init__(task, spec)
         self.inquiry = Inquiry(task, spec)
-        if spec.scan_size and (spec.scan_size > (spec.max_size or spec.scan_size)):
+        if spec.scan_size and spec.max_size and spec.scan_size > spec.max_size:
             raise InputError("'scan_size' is above 'max_size': lower it.")
-        asked = (
+        self.asked = (
             spec.scan_size or spec.max_size
             if self.inquiry.open
             else spec.max_size or spec.scan_size
         )
-        self.asked = asked
         self.scan_size, self.expected = self._reach(self.inquiry.given.space, pilot=0)
 
     @property

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.data.sample import Sample
+from vitalfew.data.structure import constant_within
 from vitalfew.model.fit import FittedModel
 from vitalfew.model.rivals import Chances, Rivals
 from vitalfew.model.term import Term, simplest_first, term_names
@@ -98,15 +98,10 @@ def _labels(fitted: FittedModel, run: int) -> Run:
     """New runs form one new block, but each is a whole plot of its own."""
     sample, labels = fitted.sample, Run()
     for name, column in sample.random_effects.items():
-        number = 1 + run * _is_whole_plot(sample, column)
+        number = 1 + run * bool(constant_within(sample, column))
         text = name in sample.text_columns
         labels[name] = (
             f"after run {sample.row_numbers[-1]} ({number})" if text else column.max() + number
         )
     weights = [name for name, role in sample.other_roles.items() if role == "weights"]
     return labels | dict.fromkeys(weights, fitted.errors.typical_weight)
-
-
-def _is_whole_plot(sample: Sample, column: Floats) -> bool:
-    _, firsts, labels, _ = np.unique_all(column)
-    return bool((sample.x == sample.x[:, firsts[labels]]).all(axis=1).any())

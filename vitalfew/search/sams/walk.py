@@ -34,11 +34,12 @@ class Walk:
             errors = replace(errors, scale=weighty(found)[0].errors.scale)
         self.space = space = self.question.space
         pilot = 0 if bounds(space, spec) else len(inquiry.pilot(check))
-        examples = example_models(space, min(model_size(space, spec, pilot), space.largest))
+        wanted = model_size(space, spec, pilot)
+        examples = example_models(space, min(wanted, space.largest))
         self.start = examples[max(examples)]
         if not inquiry.open:
             smallest = min(size for size in examples if size)
-            usual = max(min(usual_size(space, pilot), model_size(space, spec, pilot) - 1), smallest)
+            usual = max(min(usual_size(space, pilot), wanted - 1), smallest)
             self.question = inquiry.bounded(min(spec.max_size or usual, len(self.start)))
         self.errors, self.problem = errors, self.question.whole.problem(errors.scale)
         # A chance kick must be rarer than finding a lost term again, which takes longer among many.
