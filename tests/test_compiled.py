@@ -1,3 +1,8 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numba
 import pytest
 
 from vitalfew import compiled
@@ -30,3 +35,17 @@ def test_a_kernel_is_stale_once_a_module_that_it_imports_changes(statement, tmp_
     before = compiled._digest.__wrapped__(package / "search/kernel.py")
     assert digest_after_editing("linear/unused.py") == before
     assert digest_after_editing("linear/helper.py") != before
+
+
+def test_kernels_declared_on_several_threads_are_cached_in_our_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("VITALFEW_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    before, interval = numba.config.CACHE_DIR, sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            kernels = list(pool.map(compiled.kernel, [lambda: 1] * 200))
+    finally:
+        sys.setswitchinterval(interval)
+    assert all(Path(each.stats.cache_path).is_relative_to(tmp_path / "cache") for each in kernels)
+    assert before == numba.config.CACHE_DIR

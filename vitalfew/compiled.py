@@ -4,6 +4,7 @@ import ast
 import hashlib
 import inspect
 import re
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
@@ -23,6 +24,8 @@ FIRST_RUN_NOTICE = "Compiling kernels for this machine. It happens once and can 
 _PACKAGE = Path(__file__).parent
 # Imports come before any definition, and parsing the rest would slow every start.
 _TOP_LEVEL_END = re.compile(r"^(?:@|def |class )", re.MULTILINE)
+# numba's cache folder is a global, and the parts of a job import their kernels on several threads.
+_FOLDER_LOCK = threading.Lock()
 
 
 @cache
@@ -59,15 +62,15 @@ def kernel(function: Any = None, /, **options: object) -> Any:
 
     def compile_lazily(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        users_folder = numba.config.CACHE_DIR
-        digest = _digest(Path(inspect.getfile(function)))
-        numba.config.CACHE_DIR = str(cache_folder() / "kernels" / digest)
-        try:
-            dispatcher.enable_caching()
-        except RuntimeError:
-            pass  # No folder is writable, so each process compiles for itself.
-        finally:
-            numba.config.CACHE_DIR = users_folder
+        folder = cache_folder() / "kernels" / _digest(Path(inspect.getfile(function)))
+        with _FOLDER_LOCK:
+            users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                dispatcher.enable_caching()
+            except RuntimeError:
+                pass  # No folder is writable, so each process compiles for itself.
+            finally:
+                numba.config.CACHE_DIR = users_folder
         return cast(Function, dispatcher)
 
     return compile_lazily if function is None else compile_lazily(function)
