@@ -16,6 +16,8 @@ from vitalfew.cgroup import cpu_quota
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_WORTH_THREADS = 1_000_000
+
 
 def core_count() -> int:
     """The cores that this process may run on, and that its container's quota pays for."""
@@ -30,12 +32,17 @@ def thread_count() -> int:
 def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """Outcomes in the order of `items`. If the caller stops early, waiting work is dropped."""
     pending = list(items)
-    threads = min(thread_count(), len(pending))
-    if threads < 2:
+    if len(pending) < 2 or (threads := min(thread_count(), len(pending))) < 2:
         yield from map(work, pending)
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, pending)
+
+
+def map_shares(work: Callable[[slice], Outcome], count: int, cells: int) -> list[Outcome]:
+    """One quick pass over `cells` in all, as a slice of the `count` items for each thread."""
+    size = count // (thread_count() if cells > _WORTH_THREADS else 1) + 1
+    return list(parallel_map(work, (slice(at, at + size) for at in range(0, count, size))))
 
 
 @cache

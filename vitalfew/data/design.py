@@ -4,6 +4,7 @@ import numpy as np
 
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import with_mixture
+from vitalfew.linear.spans import unit_lines
 
 _MOST_LEVELS = 9
 _MOST_FACTORS = 150
@@ -27,8 +28,7 @@ def is_designed(sample: Sample) -> bool:
     if len(few) < 0.75 * len(x):
         return False
     imbalance = [np.abs(levels[at] - levels[at][::-1]).sum() / n_rows for at in few]
-    centred = np.nan_to_num(x[few] - np.nanmean(x[few], axis=1, keepdims=True))
-    units = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)
+    units = unit_lines(x[few])
     squares = (units @ units.T)[np.triu_indices(len(few), 1)] ** 2
     # A squared correlation averages 1 / rows by chance. The median overlooks a few aliases.
     independent = len(few) < 3 or np.median(squares) * n_rows < 1.5

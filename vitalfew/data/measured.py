@@ -9,12 +9,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import betainc
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.bookkeeping import is_dakota
+from vitalfew.data.row_keys import row_labels
+from vitalfew.linear.spans import unit_lines
 from vitalfew.tables.table import Table
 
 _FEWEST_RUNS = 6
@@ -55,7 +58,7 @@ def other_outputs(
     rows = _rows_seen(table.values[responses[0], :_MOST_ROWS])
     if len(rows) < _FEWEST_RUNS or len(candidates) < 2:
         return [], []
-    y = _unit(table.values[list(responses)][:, rows])
+    y = unit_lines(table.values[list(responses)][:, rows])
     seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
     is_label = np.array([table.names[at] in labelled for at in seen])
     outputs, doubtful = _Columns(
@@ -66,6 +69,8 @@ def other_outputs(
 
 def _rows_seen(y: Floats) -> Ints:
     rows = np.flatnonzero(~np.isnan(y))
+    if len(rows) <= _ROWS_SEEN:
+        return rows
     return np.sort(np.random.default_rng(0).permutation(rows)[:_ROWS_SEEN])
 
 
@@ -73,12 +78,12 @@ def _columns_seen(table: Table, columns: Ints, rows: Ints, y: Floats, response: 
     """Of a wide table: the likeliest answers, their relatives, and the response's sides."""
     if len(columns) <= _COLUMNS_SEEN:
         return columns
-    rows, y = rows[: _ROWS_SEEN // 2], _unit(y[:, : _ROWS_SEEN // 2])
-    lines, share = _unit(table.values[:, rows][columns]), _COLUMNS_SEEN // 8
+    rows, y = rows[: _ROWS_SEEN // 2], unit_lines(y[:, : _ROWS_SEEN // 2])
+    lines, share = unit_lines(table.values.take(rows, axis=1)[columns]), _COLUMNS_SEEN // 8
     leading = np.argsort(-np.abs(lines @ y.T).max(axis=1))[: 3 * share]
     beside = np.argsort(np.abs(columns - response))[:share]
-    overlaps = np.abs(lines @ lines[np.append(leading[:share], beside)].T)
-    relatives = np.argsort(-np.where(overlaps > 0.999, 0, overlaps).max(axis=1))[: 4 * share]
+    overlaps = np.abs(lines[np.append(leading[:share], beside)] @ lines.T)
+    relatives = np.argsort(-(overlaps * (overlaps <= 0.999)).max(axis=0))[: 4 * share]
     return np.asarray(columns[np.unique(np.concatenate([leading, beside, relatives]))])
 
 
@@ -87,23 +92,24 @@ class _Columns:
         """The columns were picked from `n_rivals`, each of which had a chance to look related."""
         self.level = _FALSE_ALARM * len(whole) / n_rivals
         # Repeats of a run would make chance look like dependence.
-        keys = np.sin(np.arange(1, len(whole) + 1)) @ _unit(whole[:, rows])
-        self.distinct = np.sort(np.unique(keys, return_index=True)[1])
+        seen = whole.take(rows, axis=1)
+        self.distinct = np.unique(row_labels(seen), return_index=True)[1]
         self.whole, self.is_label = whole, is_label
-        self._is_set, self._is_even = (
-            cache(self._has_levels),
-            cache(lambda at: _is_evenly_spread(whole[at])),
-        )
-        self.x = whole[:, rows[self.distinct]]
+        self._is_set = cache(self._has_levels)
+        self._is_even = cache(lambda at: _is_evenly_spread(whole[at]))
+        self._is_balanced = cache(lambda at: _is_balanced(whole[at]))
+        self.x = seen.take(self.distinct, axis=1)
         self.n = self.x.shape[1]
-        self.lines = _unit(self.x)
-        self.shapes = np.stack([self.lines, _unit(self.lines**2), _unit(self.lines**3)], axis=1)
+        self.lines = unit_lines(self.x)
+        squares = self.lines**2
+        powers = unit_lines(np.concatenate([squares, squares * self.lines]))
+        self.shapes = np.stack([self.lines, *powers.reshape(2, -1, self.n)], axis=1)
         ordered = np.sort(self.x)
         self.n_levels = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
 
     def judge(self, y: Floats) -> tuple[list[int], list[int]]:
         inputs, explained = self._sorted_out()
-        likeness = ((self.lines @ _unit(y[:, self.distinct]).T) ** 2).max(axis=1)
+        likeness = ((self.lines @ unit_lines(y[:, self.distinct]).T) ** 2).max(axis=1)
         plain = all(len(each.parents) < 2 and each.r2 < _ALIKE for each in explained.values())
         if plain and len(inputs) > 1 and self.n >= _ENOUGH_RUNS and likeness.max() < _DETERMINED:
             return [], []
@@ -173,12 +179,14 @@ class _Columns:
             if left < 1e-10 or _tail(gains[best] / left, self.n - 2 - step) > level:
                 break
             basis = np.vstack(
-                [basis, _unit(offers[best : best + 1] - basis @ offers[best] @ basis)]
+                [basis, unit_lines(offers[best : best + 1] - basis @ offers[best] @ basis)]
             )
             residual = residual - (basis[-1] @ residual) * basis[-1]
             if owners[best] not in parents:
                 parents.append(owners[best])
-                offers = np.vstack([offers, _unit(self.lines[inputs] * self.lines[parents[-1]])])
+                offers = np.vstack(
+                    [offers, unit_lines(self.lines[inputs] * self.lines[parents[-1]])]
+                )
                 owners += inputs
         return _Explanation(
             parents, 1 - float(residual @ residual), self._is_total(column, parents)
@@ -225,11 +233,10 @@ class _Columns:
             return False
         counts = np.unique_counts(self.whole[column])[1]
         usual = self.n_levels[column] <= 1.5 * np.median(self.n_levels)
-        return bool(np.mean(counts > 1) > 0.9 and (usual or _is_balanced(self.whole[column])))
+        return bool(np.mean(counts > 1) > 0.9 and (usual or self._is_balanced(column)))
 
     def _is_planned(self, column: int) -> bool:
-        values = self.whole[column]
-        return _is_balanced(values) if self._is_set(column) else self._is_even(column)
+        return self._is_balanced(column) if self._is_set(column) else self._is_even(column)
 
     def _is_design(self, factors: list[int], n_others: int) -> bool:
         """Whether most factors are balanced beyond chance, and the other inputs are few."""
@@ -238,16 +245,18 @@ class _Columns:
             return False
         if not any(map(self._is_set, planned)):
             return True
-        lines = _unit(self.whole[planned, : 10 * _ROWS_SEEN])
+        lines = unit_lines(self.whole[planned, : 10 * _ROWS_SEEN])
         overlaps = (lines @ lines.T)[np.triu_indices(len(planned), 1)]
         return bool(np.median(overlaps**2) * lines.shape[1] < 0.2)  # Chance gives 0.45.
 
 
 def _is_balanced(column: Floats) -> bool:
     """Equal counts, or symmetric ones as with centre and star points, but for some lost runs."""
-    counts = np.unique_counts(column[~np.isnan(column)])[1]
-    gaps = np.abs(counts - counts[::-1]).sum() / 2
-    return bool(gaps <= max(2, counts.sum() / 25))
+    values = np.sort(column[~np.isnan(column)])
+    starts = np.flatnonzero(values[1:] > values[:-1]).tolist()
+    counts = [stop - start for start, stop in pairwise([-1, *starts, len(values) - 1])]
+    gaps = sum(abs(count - mirror) for count, mirror in zip(counts, counts[::-1], strict=True)) / 2
+    return gaps <= max(2, len(values) / 25)
 
 
 def _is_evenly_spread(column: Floats) -> bool:
@@ -264,14 +273,3 @@ def _is_evenly_spread(column: Floats) -> bool:
 def _tail(explained: Floats | float, df: int) -> Floats:
     """Of the t test."""
     return np.asarray(betainc(max(df, 1) / 2, 0.5, np.clip(1 - explained, 0, 1)))
-
-
-def _unit(columns: Floats) -> Floats:
-    """Centred and at length 1, with 0 for an empty cell."""
-    empty = np.isnan(columns)
-    values = np.where(empty, 0, columns)
-    values /= np.abs(values).max(axis=1, keepdims=True).clip(1e-300)
-    values -= values.sum(axis=1, keepdims=True) / (~empty).sum(axis=1, keepdims=True).clip(1)
-    values[empty] = 0
-    lengths = np.linalg.norm(values, axis=1, keepdims=True)
-    return np.asarray(values / np.where(lengths > 1e-13, lengths, np.inf))

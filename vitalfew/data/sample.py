@@ -9,6 +9,7 @@ import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.roles import Assignment, assign_roles, no_predictor_error
+from vitalfew.data.row_keys import row_labels
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.base import Scale
@@ -61,14 +62,8 @@ class Sample:
 
     @cached_property
     def settings(self) -> Ints:
-        """A label for each row, from 0, which rows with identical predictors share."""
-        # A few columns nearly always tell the rows apart, which spares a pass over the table.
-        for n_columns in (16, 160, len(self.x)):
-            rows = np.ascontiguousarray(np.nan_to_num(self.x[:n_columns].T + 0.0, nan=np.inf))
-            labels = np.unique_inverse(rows.view(f"V{rows[0].nbytes}")[:, 0])[1]
-            if labels.max() + 1 == len(labels) or n_columns >= len(self.x):
-                break
-        return labels
+        """A label for each row, from 0 in order of appearance, which equal predictors share."""
+        return row_labels(self.x)
 
     @property
     def has_repeats(self) -> bool:

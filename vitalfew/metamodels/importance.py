@@ -19,12 +19,18 @@ def total_shares(x: Floats, variations: Variations) -> Floats:
     """Jansen's (1999) estimate, with the inputs `x` drawn independently from their own values."""
     step = x.shape[1] // _DRAWS + 1
     ranked = step * np.argsort(x[:, ::step])
-    powers = [pow(_MULTIPLIER, power, _DRAWS) for power in range(2 * len(x))]
-    shifts = np.random.default_rng(0).random((len(powers), 1))
-    quantiles = (np.outer(powers, np.arange(_DRAWS)) / _DRAWS + shifts) % 1
-    positions = (quantiles * ranked.shape[1]).astype(np.int64)
-    first, second = (np.take_along_axis(ranked, at, axis=1) for at in np.split(positions, 2))
+    positions = (_lattice(2 * len(x)) * ranked.shape[1]).astype(np.int64).reshape(2, len(x), -1)
+    first, second = ranked.take(positions + ranked.shape[1] * np.arange(len(x))[:, None])
     values = variations(first, second)
     values = values / (np.abs(values).max() or 1)
     halves = np.mean((values[1:] - values[0]) ** 2, axis=1) / 2
     return np.asarray(np.minimum(halves / (values.var() or 1), 1))
+
+
+def _lattice(dimensions: int) -> Floats:
+    """Points in the unit cube, a column each."""
+    powers = np.array([pow(_MULTIPLIER, power, _DRAWS) for power in range(dimensions)])
+    points = powers[:, None] * (np.arange(_DRAWS) / _DRAWS)
+    points += np.random.default_rng(0).random((dimensions, 1))
+    points -= np.floor(points)
+    return np.asarray(points)

@@ -14,6 +14,8 @@ from vitalfew.model.term import Term
 
 _CELLS_AT_ONCE = 100_000
 """Products are formed in pieces that stay in the processor's cache."""
+_CELLS_LEARNED = 10_000
+"""Short columns cost more in calls than in cells, so neighbours are learned together."""
 
 
 class Factors:
@@ -76,7 +78,7 @@ class Encoding(Factors):
 
     def factor(self, variable: int) -> Factor:
         if variable not in self._factors:
-            self._factors[variable] = self._learn(variable)
+            self._learn(variable)
         return self._factors[variable]
 
     def widths(self, terms: Sequence[Term]) -> Ints:
@@ -86,14 +88,23 @@ class Encoding(Factors):
     def _has_wide_factors(self) -> bool:
         return any(len(labels) != 2 for labels in self.sample.levels.values())
 
-    def _learn(self, variable: int) -> Factor:
+    def _learn(self, variable: int) -> None:
         sample = self.sample
         name, values = sample.names[variable], sample.x[variable]
         if name in sample.levels:
-            return CategoricalFactor.learn(name, values, sample.levels[name])
-        if name in sample.mixture:
+            self._factors[variable] = CategoricalFactor.learn(name, values, sample.levels[name])
+        elif name in sample.mixture:
             # Pseudo-components: 0 at a component's least share, and adding up to 1.
             shares = sample.x[[sample.names.index(component) for component in sample.mixture]]
             free = np.median(shares.sum(axis=0)) - shares.min(axis=1).sum()
-            return NumericFactor(name, values, float(values.min()), float(free))
-        return NumericFactor.learn(name, values)
+            least = float(values.min())
+            self._factors[variable] = NumericFactor.about(name, values, least, float(free))
+        else:
+            count = _CELLS_LEARNED // self.n_rows + 1
+            block = slice(first := variable - variable % count, first + count)
+            learned = NumericFactor.learn(sample.names[block], sample.x[block])
+            self._factors |= {
+                at: factor
+                for at, factor in enumerate(learned, first)
+                if factor.name not in sample.levels and factor.name not in sample.mixture
+            }

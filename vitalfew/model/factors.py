@@ -1,5 +1,6 @@
 """One variable in coded form. Its code is learned from a sample, and replayed on new rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
@@ -21,6 +22,7 @@ class NumericFactor:
     name: str
     values: Floats
     """In the user's own units. NaN where empty."""
+    coded: Floats
     centre: float
     half_range: float
     stored: NumberCode | None = None
@@ -28,16 +30,22 @@ class NumericFactor:
     width = 1
 
     @classmethod
-    def learn(cls, name: str, values: Floats) -> "NumericFactor":
-        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        return cls(name, values, low / 2 + high / 2, (high / 2 - low / 2) or 1.0)
+    def learn(cls, names: Sequence[str], x: Floats) -> "list[NumericFactor]":
+        """One for each row of `x`, coded from -1 to 1."""
+        lows, highs = np.fmin.reduce(x, axis=1) / 2, np.fmax.reduce(x, axis=1) / 2
+        centres, halves = lows + highs, np.where(highs > lows, highs - lows, 1)
+        coded = _filled((x - centres[:, None]) / halves[:, None])
+        return list(map(cls, names, x, coded, centres.tolist(), halves.tolist()))
 
-    @cached_property
-    def coded(self) -> Floats:
-        coded = (self.values - self.centre) / self.half_range
-        if (empty := self.empty).any():
-            coded[empty] = self.stored.fill if self.stored else coded[~empty].mean()
-        return coded
+    @classmethod
+    def about(cls, name: str, values: Floats, centre: float, half_range: float) -> "NumericFactor":
+        coded = _filled((values[None] - centre) / half_range)[0]
+        return cls(name, values, coded, centre, half_range)
+
+    @classmethod
+    def replay(cls, code: NumberCode, values: Floats) -> "NumericFactor":
+        coded = np.where(np.isnan(values), code.fill, (values - code.centre) / code.half_range)
+        return cls(code.name, values, coded, code.centre, code.half_range, code)
 
     @property
     def empty(self) -> Flags:
@@ -92,6 +100,14 @@ class NumericFactor:
         if self.stored:
             return self.stored.power_means[degree - 2]
         return float(np.mean(self.levels**degree))
+
+
+def _filled(coded: Floats) -> Floats:
+    """Gives each empty cell its row's mean, in place."""
+    for at in np.flatnonzero(np.isnan(coded.sum(axis=1))).tolist():
+        empty = np.isnan(coded[at])
+        coded[at, empty] = coded[at, ~empty].mean()
+    return coded
 
 
 @dataclass(frozen=True)

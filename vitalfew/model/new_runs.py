@@ -32,8 +32,8 @@ class NewRuns(Factors):
         if isinstance(code, LabelCode):
             places = self._places(code, cells, needed)
             return CategoricalFactor(code.name, code.labels, places, np.array(code.fill))
-        values = self._numbers(code, cells, needed)
-        return NumericFactor(code.name, values, code.centre, code.half_range, code)
+        with np.errstate(over="ignore"):
+            return NumericFactor.replay(code, self._numbers(code, cells, needed))
 
     def _numbers(self, code: NumberCode, cells: Floats, needed: bool) -> Floats:
         if labels := self._table.levels.get(code.name):

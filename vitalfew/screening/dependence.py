@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betaln
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.data.row_keys import cell_keys, row_keys
 from vitalfew.data.sample import Sample
 from vitalfew.linear.tolerances import RSS_FLOOR
 
@@ -29,7 +30,7 @@ def exact_p_values(sample: Sample, variables: Ints) -> Floats | None:
     tolerance = math.sqrt(RSS_FLOOR) * y.std()
     if len(variables) >= len(y) or not (np.diff(np.sort(y)) <= tolerance).any():
         return None
-    keys, still = _row_keys(sample.x, variables), []
+    keys, still = row_keys(sample.x, variables), []
     for variable in variables.tolist():
         first, second = _single_steps(keys, sample.x[variable], variable)
         if not len(first):
@@ -41,7 +42,7 @@ def exact_p_values(sample: Sample, variables: Ints) -> Floats | None:
     moving = np.concatenate([steps for steps in still if not steps.all()])
     if (n_still := sum(map(len, still)) - len(moving)) < _FEWEST_STILL:
         return None
-    runs = np.unique(_row_keys(sample.x, variables[~quiet]), return_index=True)[1]
+    runs = np.unique(row_keys(sample.x, variables[~quiet]), return_index=True)[1]
     tie = max(moving.mean(), _chance_of_a_tie(y, runs, tolerance))
     ways = -betaln(quiet.sum() + 1, (~quiet).sum() + 1) - math.log(len(quiet) + 1)
     chance = math.exp(min(ways + n_still * math.log(tie), 0))
@@ -65,10 +66,10 @@ def _chance_of_a_tie(y: Floats, runs: Ints, tolerance: float) -> float:
 
 def hides_interactions(x: Floats) -> bool:
     """Whether each of several inputs was moved alone at just one setting of the others."""
-    keys = _row_keys(x, np.arange(len(x)))
+    keys = row_keys(x, np.arange(len(x)))
     for variable, values in enumerate(x):
         starts = _single_steps(keys, values, variable)[0]
-        if len(np.unique(keys[starts] - _keys(values[starts], variable))) != 1:
+        if len(np.unique(keys[starts] - cell_keys(values[starts], variable))) != 1:
             return False
     return len(x) > 1
 
@@ -90,7 +91,7 @@ def plain_dependence(sample: Sample) -> str | None:
     """How the rows depend on each other, in words, if they plainly do."""
     x = sample.x[:_COLUMNS_SEEN, : _ROWS_SEEN // 4]
     if len(_varied(x[:3], 0.9)) < len(x[:3]):
-        x = x[:, np.unique(_row_keys(x, np.arange(len(x))), return_index=True)[1]]
+        x = x[:, np.unique(row_keys(x, np.arange(len(x))), return_index=True)[1]]
         if _share_with_a_step(x) > 0.5 + _share_with_a_step(
             np.random.default_rng(0).permuted(x, axis=1)
         ):
@@ -106,7 +107,7 @@ def is_history(sample: Sample) -> bool:
     """Whether most inputs, and the response, drift from the first rows to the last."""
     if len(sample.x) >= len(sample.y):  # Too few runs for an optimizer to have learned anything.
         return False
-    rows = np.sort(np.unique(sample.settings, return_index=True)[1])
+    rows = np.unique(sample.settings, return_index=True)[1]
     rows = rows[:: len(rows) // _ROWS_SEEN + 1]
     steps = np.diff(y := sample.y[rows])
     if len(steps) < 4 * _PERIODS or not steps.min() < 0 < steps.max():  # Sorted by the response.
@@ -131,29 +132,14 @@ def _varied(x: Floats, share: float = 0.25) -> Floats:
 
 
 def _share_with_a_step(x: Floats) -> float:
-    keys = _row_keys(x, np.arange(len(x)))
+    keys = row_keys(x, np.arange(len(x)))
     steps = [_single_steps(keys, values, variable) for variable, values in enumerate(x)]
     return len(np.unique(np.hstack(steps))) / len(keys)
 
 
 def _single_steps(keys: Ints, values: Floats, variable: int) -> Ints:
     """The pairs of runs that differ in the variable alone, as two rows of indices."""
-    own = _keys(values, variable)
+    own = cell_keys(values, variable)
     order = np.argsort(others := keys - own, kind="stable")
     alike = (np.diff(others[order]) == 0) & (np.diff(own[order]) != 0)
     return np.array([order[:-1][alike], order[1:][alike]])
-
-
-def _row_keys(x: Floats, variables: Ints) -> Ints:
-    """A hash of each run's inputs, from which one input's part can be subtracted."""
-    keys = np.zeros(x.shape[1], np.int64)
-    for variable in variables.tolist():
-        keys += _keys(x[variable], variable)
-    return keys
-
-
-def _keys(values: Floats, variable: int) -> Ints:
-    bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64) + np.uint64(variable)
-    for _ in range(3):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return bits.view(np.int64)

@@ -33,13 +33,13 @@ def merged_repeats(sample: Sample) -> Sample:
     """One row for each setting, in the order of the table, with the mean of its responses."""
     runs, firsts = Grouping(None, sample.settings), np.unique(sample.settings, return_index=True)[1]
     weights = np.ones(len(sample.y)) if sample.weights is None else sample.weights
-    totals, order = runs.sums(weights), np.argsort(firsts)
+    totals = runs.sums(weights)
     origins = sample.y[firsts]  # Measured from these, the mean of equal responses is exact.
     means = origins + runs.sums(weights * (sample.y - origins[runs.labels])) / totals
     return replace(
         sample,
-        x=np.ascontiguousarray(sample.x[:, firsts[order]]),
-        y=means[order],
-        row_numbers=sample.row_numbers[firsts[order]],
-        weights=None if sample.weights is None else (totals / np.bincount(runs.labels))[order],
+        x=np.ascontiguousarray(sample.x[:, firsts]),
+        y=means,
+        row_numbers=sample.row_numbers[firsts],
+        weights=None if sample.weights is None else totals / np.bincount(runs.labels),
     )

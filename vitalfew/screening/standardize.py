@@ -25,11 +25,40 @@ def project(x: Floats, probes: Floats) -> tuple[Floats, Ints]:
     products = np.empty((len(x), len(probes)))
     filled = np.empty(len(x), np.int64)
     centred = np.empty(x.shape[1])
+    totals = np.empty(len(probes))
+    for probe in range(len(probes)):
+        totals[probe] = _sums(probes[probe], 0.0, probes[probe])[0]
     for column in range(len(x)):
-        scale, filled[column] = _centre(x[column], centred)
-        for probe in range(len(probes)):
-            products[column, probe] = scale * dot(centred, probes[probe])
+        filled[column] = x.shape[1]
+        if not _project_plain(x[column], probes, totals, products[column]):
+            scale, filled[column] = _centre(x[column], centred)
+            for probe in range(len(probes)):
+                products[column, probe] = scale * dot(centred, probes[probe])
     return products, filled
+
+
+@kernel
+def _project_plain(values: Floats, probes: Floats, totals: Floats, products: Floats) -> bool:
+    """In one pass for each probe. False if a cell is empty, or the units are extreme."""
+    for probe in range(len(probes)):
+        total, squares, product = _sums(values, values[0], probes[probe])
+        if not 1e-250 < squares < 1e250:
+            return False
+        mean = total / len(values)
+        products[probe] = (product - mean * totals[probe]) / math.sqrt(squares - mean * total)
+    return len(probes) > 0
+
+
+@kernel(fastmath=ANY_ORDER)
+def _sums(values: Floats, origin: float, probe: Floats) -> tuple[float, float, float]:
+    """Of the steps from `origin`, of their squares, and of their products with the probe."""
+    total = squares = product = 0.0
+    for row in range(len(values)):
+        step = values[row] - origin
+        total += step
+        squares += step * step
+        product += step * probe[row]
+    return total, squares, product
 
 
 @kernel(fastmath=ANY_ORDER)

@@ -2,11 +2,10 @@
 
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from vitalfew.arrays import Flags, Floats
 from vitalfew.errors import InputError, quoted
@@ -15,15 +14,13 @@ from vitalfew.schema.tables import ReadOptions
 from vitalfew.tables.bounds import check_shape
 from vitalfew.tables.cells import CellReader, Cells
 from vitalfew.tables.columns import type_columns
+from vitalfew.tables.copying import copy_columns
 from vitalfew.tables.grid import read_rows
 from vitalfew.tables.names import fill_names, find_labels
 from vitalfew.tables.table import Table
 from vitalfew.tables.transpose import transposed
-from vitalfew.threads import parallel_map, thread_count
 
 NUMBER_KINDS = "fiub"
-_TILE = 256
-_WORTH_THREADS = 1_000_000
 
 
 def read_object(data: Any, limits: Limits, options: ReadOptions) -> Table:
@@ -58,51 +55,16 @@ def read_columns(
     values = np.empty((len(keys), n_rows))
     arrays = {
         at: column
-        for at, column in enumerate(columns)
-        if _holds_numbers(column) and not options.text and keys[at] not in categories
+        for at, column in enumerate(() if options.text else columns)
+        if _holds_numbers(column) and keys[at] not in categories
     }
-    _copy_arrays(arrays, values)
+    copy_columns(arrays, values)
     unread = {at: column for at, column in enumerate(columns) if at not in arrays}
     return _fill(keys, values, unread, limits, options, categories)
 
 
 def _holds_numbers(column: object) -> bool:
     return type(column) is np.ndarray and column.dtype.kind in NUMBER_KINDS
-
-
-def _copy_arrays(arrays: Mapping[int, Any], values: Floats) -> None:
-    """Neighbouring columns of one matrix go together: singly, each value would miss the cache."""
-    if arrays and len(arrays) == len(values) and all(a.flags.contiguous for a in arrays.values()):
-        np.concatenate(list(arrays.values()), out=values.reshape(-1))
-        return
-
-    def matrix_of(at: int) -> object:
-        array = arrays[at]
-        if array.flags.contiguous:
-            return at
-        return (
-            array.__array_interface__["data"][0] - at * array.itemsize,
-            array.strides,
-            array.dtype,
-        )
-
-    copies: list[tuple[Floats, Any]] = []
-    for _, group in groupby(arrays, matrix_of):
-        first, *others = group
-        if not others or others[-1] - first != len(others):
-            copies += [(values[at], arrays[at]) for at in (first, *others)]
-            continue
-        part, array = values[first : others[-1] + 1], arrays[first]
-        matrix = as_strided(array, part.shape, (array.itemsize, *array.strides))
-        tiles = (np.s_[:, start : start + _TILE] for start in range(0, len(array), _TILE))
-        copies += [(part[tile], matrix[tile]) for tile in tiles]
-
-    def copy(share: list[tuple[Floats, Any]]) -> None:
-        for target, source in share:
-            target[...] = source
-
-    size = len(copies) // (thread_count() if values.size > _WORTH_THREADS else 1) + 1
-    list(parallel_map(copy, (copies[at : at + size] for at in range(0, len(copies), size))))
 
 
 def _fill(

@@ -56,16 +56,17 @@ class Discoveries:
 
         These are for the response, and then for failure if it was screened.
         """
-        shares = ("importance", "failure_importance")[: len(importances)]
-        keys = "name", "p_value", "q_value", "selected", *shares
-        columns = self.evidence.p_values[self.leader], self.q_values, self.selected
-        rows = (
-            column.tolist() for column in (*columns, *(each[self.leader] for each in importances))
-        )
+        figures = self.evidence.p_values[self.leader], self.q_values, importances[0][self.leader]
         # Plain dicts: pydantic makes thousands of models faster in one call than one by one.
         variables = [
-            dict(zip(keys, row, strict=True)) for row in zip(self.sample.names, *rows, strict=True)
+            {"name": name, "p_value": p, "q_value": q, "selected": selected, "importance": share}
+            for name, selected, p, q, share in zip(
+                self.sample.names, self.selected.tolist(), *np.array(figures).tolist(), strict=True
+            )
         ]
+        for of_failure in importances[1:]:
+            for variable, share in zip(variables, of_failure[self.leader].tolist(), strict=True):
+                variable["failure_importance"] = share
         for index, group in enumerate(self.groups):
             for member in group:
                 variables[member]["group"] = index

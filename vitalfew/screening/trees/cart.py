@@ -10,7 +10,7 @@ from vitalfew.data.sample import Sample
 from vitalfew.model.scales import given_scale, on_given_scale
 from vitalfew.model.term import main_effect
 from vitalfew.plan import SILENT, Plan, Reporter, Task, span
-from vitalfew.schema.screening import CartResult, CartSpec, VariableImportance
+from vitalfew.schema.screening import CartResult, CartSpec
 from vitalfew.screening.duplicates import find_duplicates
 from vitalfew.screening.evidence import count_empty_cells, held
 from vitalfew.screening.selection import (
@@ -62,7 +62,7 @@ class CartPlan(Plan[CartSpec, CartResult]):
             **selection_fields(self.task.seed, selected, fit, duplicates, account),
             settings=spec,
             variables=[
-                VariableImportance(name=name, importance=score, selected=score > spec.threshold)
+                {"name": name, "importance": score, "selected": score > spec.threshold}
                 for name, score in zip(sample.names, scores.tolist(), strict=True)
             ],
             n_leaves=n_leaves,
