@@ -84,9 +84,9 @@ class Client:
         if isinstance(data, str | os.PathLike):
             content, options = _file_to_send(data), {"name": Path(data).name[:200]} | options
         else:
-            reading = {option: value for option, value in options.items() if option != "name"}
-            table = load_table(data, options=parse(ReadOptions, reading))
-            content, options = columns_json(table), options | {"text": _labels_like_numbers(table)}
+            name = {"name": options.pop("name")} if "name" in options else {}
+            table = load_table(data, options=parse(ReadOptions, options))  # So not again there.
+            content, options = columns_json(table), name | {"text": _labels_like_numbers(table)}
         headers = once(idempotency_key)
         answer = self._transport.send(
             "POST", "/datasets", content=content, params=options, headers=headers

@@ -60,6 +60,13 @@ def test_a_frame_s_category_of_numbers_stays_a_category(client):
     assert "lot" in result.selected
 
 
+def test_reading_options_apply_once_to_data_in_memory(client):
+    variables = {"name": ["a", "y"], "run 1": [1, 5], "run 2": [2, 7], "run 3": [3, 8]}
+    dataset = client.upload(variables, transpose=True, name="turned")
+    assert (dataset.name, dataset.rows) == ("turned", 3)
+    assert [column.name for column in dataset.columns] == ["name", "a", "y"]
+
+
 def test_a_key_makes_a_rerun_script_find_its_job(client, tmp_path):
     file = tmp_path / "runs.csv"
     file.write_text("a,y\n" + "".join(f"{n},{n * n}\n" for n in range(12)))
