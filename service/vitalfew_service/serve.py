@@ -12,6 +12,7 @@ import redis
 from pydantic import SecretStr
 
 from vitalfew_service.access import Access
+from vitalfew_service.helpers.launch import become_helpers
 from vitalfew_service.helpers.protocol import Lines
 from vitalfew_workers.errors import StartupError
 from vitalfew_workers.jobs.migration import open_store
@@ -51,7 +52,7 @@ def serve(settings: Settings) -> None:
         if settings.workers:
             supervisor.add("pool", partial(_run_pool, settings))
         lines = Lines()
-        supervisor.add("helpers", partial(_run_helpers, settings, lines))
+        supervisor.add("helpers", partial(become_helpers, settings, lines))
         supervisor.add("api", partial(_run_api, settings, lines))
         supervisor.add("janitor", partial(run_janitor, settings))
 
@@ -87,12 +88,6 @@ def _run_pool(settings: Settings) -> None:
     from vitalfew_workers.processes.pool import run_pool
 
     run_pool(settings)
-
-
-def _run_helpers(settings: Settings, lines: Lines) -> None:
-    from vitalfew_service.helpers.pool import run_helpers
-
-    run_helpers(settings, lines)
 
 
 def _run_api(settings: Settings, lines: Lines) -> None:

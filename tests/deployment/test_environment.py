@@ -1,8 +1,10 @@
 """What containers, Kubernetes and macOS put around the service."""
 
 import math
+import os
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -55,3 +57,11 @@ print("numpy" in sys.modules, os.environ["VECLIB_MAXIMUM_THREADS"])
 """
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment(), text=True)
     assert printed.split() == ["False", "1"]
+
+
+def test_the_helpers_interpreter_gets_the_settings_of_serve(monkeypatch, tmp_path):
+    monkeypatch.setenv("VITALFEW_PORT", "no number")
+    options = {"port": 8001, "redis_url": "redis://:secret@localhost", "data_dir": tmp_path}
+    settings = load_settings(options | {"max_check_seconds": 0.125, "max_cells": 7})
+    with patch.dict(os.environ, settings.environment(), clear=True):
+        assert load_settings({}) == settings

@@ -234,3 +234,8 @@ def test_numbers_are_rounded_as_float_does(spelling, scale, monkeypatch):
 def test_a_wrong_option_is_not_blamed_on_the_file(options, message):
     with pytest.raises(InputError, match=message):
         read(CLEAN, **options)
+
+
+@pytest.mark.parametrize("name", ["β", "Δp", "Ω", "año Δ"])
+def test_utf8_is_never_taken_for_windows_1252(name):
+    assert read(f"A,y,{name}\n1.5,2,3\n-4,5.25,6\n").names == ["A", "y", name]

@@ -34,8 +34,14 @@ class Block:
 
 
 class BulkReader:
-    def __init__(self, grid: Grid, delimiter: str, sample: list[list[str]]) -> None:
-        """`sample` has some rows of data, which show the columns that hold text."""
+    def __init__(
+        self, grid: Grid, delimiter: str, sample: list[list[str]], spelled_blanks: bool
+    ) -> None:
+        """`sample` has some rows of data, which show the columns that hold text.
+
+        Without `spelled_blanks`, pyarrow compares no cell with 'NA' and its like, and is quicker.
+        """
+        self.blanks = sorted(MISSING) if spelled_blanks else [""]
         self.grid, self.delimiter, self.mark = grid, delimiter, grid.reader.mark
         self.n_cells = max(grid.width, len(sample[0]))
         plain = PLAIN_NUMBER[self.mark].fullmatch
@@ -84,7 +90,7 @@ class BulkReader:
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=len(lines) + 1),
                 csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
                 csv.ConvertOptions(
-                    column_types=types, null_values=sorted(MISSING), decimal_point=self.mark
+                    column_types=types, null_values=self.blanks, decimal_point=self.mark
                 ),
             ).to_batches()
         except (ValueError, OverflowError):
@@ -122,7 +128,8 @@ class BulkReader:
 
     def _filled(self, lines: memoryview, values: Floats) -> Flags:
         filled: Flags = ~np.isnan(values[0])
-        filled[~filled] = ~np.isnan(values[:, ~filled]).all(axis=0)
+        if not filled.all():
+            filled = ~np.isnan(np.fmax.reduce(values))
         if filled.all():
             return filled
         blanks = f' \t"\xa0{self.delimiter}'
@@ -135,7 +142,7 @@ def release_memory() -> None:
 
 
 def _line_breaks_per_byte(lines: memoryview) -> float:
-    sample = np.frombuffer(lines, np.uint8)[:: len(lines) // _SAMPLED_BYTES | 1]
+    sample = np.frombuffer(lines, np.uint8)[:: len(lines) // _SAMPLED_BYTES | 1].copy()
     return np.count_nonzero((sample == ord("\n")) | (sample == ord("\r"))) / max(1, len(sample))
 
 

@@ -62,7 +62,8 @@ def read_delimited(content: bytes, limits: Limits, options: ReadOptions) -> Tabl
         return grid.table()
     from vitalfew.tables.bulk import BulkReader, release_memory
 
-    bulk = BulkReader(grid, text.delimiter, [row for *_, row in data[:4]])
+    spelled_blanks = any(content.find(letter, text.position) >= 0 for letter in b"Nn")  # NA, null
+    bulk = BulkReader(grid, text.delimiter, [row for *_, row in data[:4]], spelled_blanks)
     size = min(max(BLOCK_BYTES, _BYTES_PER_COLUMN * grid.width), _LARGEST_BLOCK)
     n_blocks = thread_count() * math.ceil(text.end / size / thread_count())
     try:

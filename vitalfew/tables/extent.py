@@ -40,8 +40,7 @@ def find_table(
             f"Kept {unit} {sheet.lines[doubtful]} as a run, though it equals the sums or means of "
             f"the runs above it. If it is no run, set `last_row` to {sheet.lines[doubtful - 1]}."
         )
-    used = [at for at, name in enumerate(sheet.header) if name or sheet.filled([at]).any()]
-    return sheet.with_columns(used), notes
+    return sheet.without_unused_columns(), notes
 
 
 def _numbered(places: Iterable[int]) -> str:

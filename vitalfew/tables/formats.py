@@ -4,15 +4,15 @@ import gzip
 import io
 import re
 import zlib
+from collections.abc import Callable
+from typing import BinaryIO
 
 from vitalfew.errors import InputError
-from vitalfew.limits import Limits
-from vitalfew.tables.bounds import check_expansion
 
 READABLE = "CSV, JSON, a workbook or Parquet"
 GZIP, ZIP, OLD_OFFICE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
-_CHUNK = 1 << 24
+_CHUNK = 1 << 20
 _UNREADABLE = {
     "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP"
     rb"|\0.{3}ftyp(hei|avi|mif)",
@@ -50,14 +50,14 @@ def is_json(text: bytes) -> bool:
     return _JSON_START.match(text, 0, 1 << 16) is not None
 
 
-def gunzip(content: bytes, limits: Limits) -> bytes:
-    """Stops at the limit, since the size that the file states may be false."""
+def gunzip(packed: BinaryIO, check_size: Callable[[int], None], complaint: str) -> bytes:
+    """Checks the size as it grows, since the one that the file states may be false."""
     unpacked = io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(content)) as stream:
+        with gzip.open(packed) as stream:
             while chunk := stream.read(_CHUNK):
-                check_expansion(unpacked.tell() + len(chunk), limits)
+                check_size(unpacked.tell() + len(chunk))
                 unpacked.write(chunk)
-    except (OSError, EOFError, zlib.error):
-        raise InputError("The gzip file is damaged or cut short: pack it again.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(complaint) from None
     return unpacked.getvalue()

@@ -142,8 +142,7 @@ class Grid:
         sheet = self._gather()
         units = [*[""] * self.shifted, *self.units, *[""] * self.width][: self.width]
         if self.options.transpose:
-            used = [at for at, name in enumerate(self.header) if name or sheet.filled([at]).any()]
-            sheet = sheet.with_columns(used)
+            sheet = sheet.without_unused_columns()
         else:
             headings = [self.header, units]
             sheet, notes = find_table(sheet, headings, self.row_word, not self.options.last_row)

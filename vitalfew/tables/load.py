@@ -1,6 +1,9 @@
 """The ways into a table, and back out."""
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import partial
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,6 +17,7 @@ from charset_normalizer.utils import iana_name
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.limits import DEFAULT_LIMITS, Limits
 from vitalfew.schema.tables import ColumnInfo, ReadOptions
+from vitalfew.tables.bounds import check_expansion
 from vitalfew.tables.delimited import read_delimited
 from vitalfew.tables.formats import (
     GZIP,
@@ -77,7 +81,8 @@ def read_table(
     """A table from a file's bytes, whatever its format."""
     options = options or ReadOptions()
     if content.startswith(GZIP):
-        content = gunzip(content, limits)
+        complaint = "The gzip file is damaged or cut short: pack it again."
+        content = gunzip(BytesIO(content), partial(check_expansion, limits=limits), complaint)
     if content.startswith((ZIP, OLD_OFFICE)):
         return read_workbook(content, limits, options)
     if content.startswith(b"PAR1") and b"\0" in content:
@@ -96,8 +101,10 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             "or shift_jis, or leave the option out."
         )
     encodings = [encoding] if encoding else ENCODINGS
-    # Tables are mostly digits and signs, so the test of whether text reads like prose is off.
-    match = from_bytes(content, cp_isolation=encodings, threshold=1e9).best()
+    # With no sample to judge as prose, the first that fits wins. Else 'β' would lose to 'Î²'.
+    match = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
     text = str(match).encode() if match and match.encoding != "utf_8" else content
     if match is None or b"\0" in text:
         raise InputError(
@@ -108,11 +115,13 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
 
 
 def describe_columns(table: Table) -> list[ColumnInfo]:
-    lows = np.fmin.reduce(table.values, axis=1).tolist()
-    highs = np.fmax.reduce(table.values, axis=1).tolist()
-    missing = [np.count_nonzero(np.isnan(column)) for column in table.values]
+    lows, highs = table.values.min(axis=1).tolist(), table.values.max(axis=1).tolist()
     columns = []
-    for name, n_missing, low, high in zip(table.names, missing, lows, highs, strict=True):
+    for name, values, low, high in zip(table.names, table.values, lows, highs, strict=True):
+        n_missing = 0
+        if math.isnan(low):  # Only a column with empty cells is gone through again.
+            n_missing = int(np.count_nonzero(np.isnan(values)))
+            low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
         facts: dict[str, Any] = {"type": "number"}
         if (labels := table.levels.get(name)) is not None:
             facts = {"type": "text", "n_levels": len(labels), "levels": labels[:LEVELS_SHOWN]}

@@ -33,6 +33,9 @@ class Sheet:
             for value, is_word in cells
         ]
 
+    def number_columns(self, row: int) -> Ints:
+        return np.flatnonzero(~self.is_word[:, row] & ~np.isnan(self.values[:, row]))
+
     def numbers(self, column: int, rows: slice) -> Floats:
         values = self.values[column, rows]
         other = self.is_word[column, rows] | np.isnan(values)
@@ -55,6 +58,10 @@ class Sheet:
             return self
         values, is_word = self.values[:, rows], self.is_word[:, rows]
         return replace(self, lines=self.lines[rows], values=values, is_word=is_word)
+
+    def without_unused_columns(self) -> "Sheet":
+        used = [at for at, name in enumerate(self.header) if name or self.filled([at]).any()]
+        return self.with_columns(used)
 
     def with_columns(self, columns: list[int]) -> "Sheet":
         if len(columns) == len(self.header):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -78,8 +78,7 @@ def _is_spread(sheet: Sheet, row: int, above: slice) -> bool:
 
 def _is_full(sheet: Sheet, row: int) -> bool:
     """It has a number wherever the first run has one."""
-    is_number = ~sheet.is_word[:, [0, row]] & ~np.isnan(sheet.values[:, [0, row]])
-    return bool((is_number[:, 1] >= is_number[:, 0]).all())
+    return bool(np.isin(sheet.number_columns(0), sheet.number_columns(row)).all())
 
 
 def _off_centre(value: float, column: Floats) -> float:
@@ -99,16 +98,14 @@ def _matches(
     sheet: Sheet, row: int, above: slice, statistic: _Statistic, error: float = 1e-9
 ) -> bool:
     found = False
-    for at, value in enumerate(sheet.row(row)):
-        if isinstance(value, float):
-            column = sheet.numbers(at, above)
-            if len(column) < 2 or not math.isfinite(value):
+    for value, column in _pairs(sheet, row, above):
+        if len(column) < 2 or not math.isfinite(value):
+            return False
+        slack = _rounding(value, column, statistic) + (1e-9 + error * abs(value)) / 2
+        with np.errstate(all="ignore"):
+            if not abs(statistic(column) - value) <= slack:
                 return False
-            slack = _rounding(value, column, statistic) + (1e-9 + error * abs(value)) / 2
-            with np.errstate(all="ignore"):
-                if not abs(statistic(column) - value) <= slack:
-                    return False
-            found = True
+        found = True
     return found
 
 
@@ -134,9 +131,10 @@ def _digits(value: float) -> int:
     return len(Decimal(repr(value)).normalize().as_tuple().digits)
 
 
-def _pairs(sheet: Sheet, row: int, above: slice) -> list[tuple[float, Floats]]:
-    cells = enumerate(sheet.row(row))
-    return [(cell, sheet.numbers(at, above)) for at, cell in cells if isinstance(cell, float)]
+def _pairs(sheet: Sheet, row: int, above: slice) -> Iterator[tuple[float, Floats]]:
+    """Each number of the row, with those above it. The first usually settles the matter."""
+    for at in sheet.number_columns(row):
+        yield float(sheet.values[at, row]), sheet.numbers(at, above)
 
 
 def _varies(column: Floats) -> bool:

@@ -1,5 +1,6 @@
 """What an operator can set. Each field is also a `VITALFEW_*` environment variable."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -86,6 +87,15 @@ class Settings(Limits, BaseSettings):
     @property
     def tenants(self) -> set[str]:
         return set(self.tenants_by_key.values()) or {DEFAULT_TENANT}
+
+    def environment(self) -> dict[str, str]:
+        """This process's, changed so that a program that it starts has these settings."""
+        plain = {
+            name: value.get_secret_value() if isinstance(value, SecretStr) else value
+            for name, value in self
+            if value is not None
+        }
+        return os.environ | {f"VITALFEW_{name.upper()}": str(plain[name]) for name in plain}
 
 
 def load_settings(options: Mapping[str, Any]) -> Settings:

@@ -1,7 +1,6 @@
 """The helpers' side: warmed once and then forked, so that a lost one is replaced at once."""
 
 import gc
-import gzip
 import io
 import logging
 import os
@@ -10,7 +9,6 @@ import signal
 import socket
 import threading
 import traceback
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -21,6 +19,7 @@ import psutil
 import redis
 
 from vitalfew.errors import InputError
+from vitalfew.tables.formats import gunzip
 from vitalfew.threads import single_threaded_blas
 from vitalfew.warmup import warm_up_checks
 from vitalfew_service.helpers import tasks  # noqa: F401  (a helper must find it loaded)
@@ -28,8 +27,6 @@ from vitalfew_service.helpers.protocol import (
     ANSWER_HEAD,
     Budget,
     Call,
-    Line,
-    Lines,
     OverBudget,
     Task,
     check_body_size,
@@ -42,36 +39,36 @@ from vitalfew_workers.store.connection import as_refusal
 
 _KEPT_BYTES = 40 << 20
 """An idle helper that has outgrown the pool by more exits, which gives the memory back."""
-_UNPACKED_AT_ONCE = 1 << 20
 _HEAVY_MODULES = ("vitalfew.tables.bulk", "vitalfew.model.prediction", "vitalfew.report.page")
 
 
-def run_helpers(settings: Settings, lines: Lines) -> None:
+def run_helpers(
+    settings: Settings, *, quick: list[socket.socket], heavy: list[socket.socket]
+) -> None:
+    """Forks a helper for each of these ends of lines."""
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It logs each bad form.
     with single_threaded_blas(), Supervisor(settings.frozen_seconds) as supervisor:
         warm_up_checks()
         gc.freeze()
-        for number, line in enumerate(lines.quick, 1):
+        for number, line in enumerate(quick, 1):
             supervisor.add(f"checker {number}", partial(_check, settings, line))
-        # By default pyarrow maps a gigabyte at once, which would count against the cap on memory.
-        os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "32MiB")
         for module in _HEAVY_MODULES:  # Only now, so that submissions need not wait for them.
             import_module(module)
         gc.freeze()
-        for number, line in enumerate(lines.heavy, 1):
+        for number, line in enumerate(heavy, 1):
             supervisor.add(f"helper {number}", partial(_serve, settings, line))
         supervisor.run([])
 
 
-def _check(settings: Settings, line: Line) -> None:
+def _check(settings: Settings, line: socket.socket) -> None:
     os.environ["VITALFEW_THREADS"] = "1"  # A flood of submissions must not take every core.
     _serve(settings, line)
 
 
-def _serve(settings: Settings, line: Line) -> None:
+def _serve(settings: Settings, line: socket.socket) -> None:
     own = psutil.Process()
     least_bytes = own.parent().memory_info().rss
-    line.helper_end.settimeout(1)  # Waking shows the supervisor that it is not frozen.
+    line.settimeout(1)  # Waking shows the supervisor that it is not frozen.
     while True:
         kept_bytes = _KEPT_BYTES
         with suppress(TimeoutError, ConnectionError, EOFError, pickle.UnpicklingError):
@@ -81,8 +78,8 @@ def _serve(settings: Settings, line: Line) -> None:
             return
 
 
-def _take_task(settings: Settings, line: Line) -> Budget:
-    _, (first, *rest), _, _ = socket.recv_fds(line.helper_end, 1, 2)
+def _take_task(settings: Settings, line: socket.socket) -> Budget:
+    _, (first, *rest), _, _ = socket.recv_fds(line, 1, 2)
     with socket.socket(fileno=first) as api, ExitStack() as opened:
         files = [opened.enter_context(os.fdopen(number, "rb")) for number in rest]
         api.setblocking(True)
@@ -141,12 +138,5 @@ def _read_body(file: BinaryIO, gzipped: bool, settings: Settings) -> bytes:
     file.seek(0)
     if not gzipped:
         return file.read()
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(file) as packed:
-            while piece := packed.read(_UNPACKED_AT_ONCE):
-                check_body_size(unpacked.tell() + len(piece), settings)
-                unpacked.write(piece)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"The body is not gzip, as its Content-Encoding says: {error}.") from None
-    return unpacked.getvalue()
+    complaint = "The body is not whole gzip, as its Content-Encoding says: pack it again."
+    return gunzip(file, partial(check_body_size, settings=settings), complaint)

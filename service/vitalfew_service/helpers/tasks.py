@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from io import BytesIO
 from pkgutil import resolve_name
 from typing import Literal
 
@@ -59,8 +60,8 @@ def _form_file(body: bytes, content_type: str) -> tuple[bytes, str]:
             "Options go in the query string."
         )
     file = files[0].file_object
-    file.seek(0)
-    return file.read(), (files[0].file_name or b"").decode(errors="replace")[:200]
+    assert isinstance(file, BytesIO)
+    return file.getvalue(), (files[0].file_name or b"").decode(errors="replace")[:200]
 
 
 def submit_job(call: Call, *, job_id: str, retriable: bool, check: bool) -> None:

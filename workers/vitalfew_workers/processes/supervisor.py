@@ -134,12 +134,19 @@ def _be_child(name: str, target: Callable[[], None], parent_pid: int) -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It may log to the terminal all the same.
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    if os.getppid() == parent_pid:
+        run_as(name, target)
+
+
+def _prctl(option: int, value: int | bytes) -> None:
     if sys.platform == "linux":
-        prctl = ctypes.CDLL(None).prctl
-        prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-        prctl(_PR_SET_NAME, name.encode())
-    if os.getppid() != parent_pid:
-        return
+        ctypes.CDLL(None).prctl(option, value)
+
+
+def run_as(name: str, target: Callable[[], None]) -> None:
+    """Names this process, and logs a crash under that name."""
+    _prctl(_PR_SET_NAME, name.encode())
     try:
         target()
     except Exception:
