@@ -11,6 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.running import Service
 from tests.calls import experiment, run
+from vitalfew import analyze
+from vitalfew.report.page import render_report
 
 NAME = "<b>$x$</b>"
 RUNS = pd.DataFrame(experiment()).rename(columns={"A": NAME})
@@ -95,8 +97,12 @@ def report(page):
 
 
 def saved_rows(page, button):
+    return downloaded_rows(page, page.get_by_role("button", name=button, exact=True))
+
+
+def downloaded_rows(page, control):
     with page.expect_download() as download:
-        page.get_by_role("button", name=button, exact=True).click()
+        control.click()
     return list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))
 
 
@@ -136,7 +142,7 @@ def test_a_term_is_forced_in_a_field_and_a_block_named_in_a_menu(page, http):
     table = RUNS.rename(columns={"D": "D:Feed, g"}).assign(day=np.arange(24) % 3)
     load(page, table[["day", *table.columns[:-1]]], forced="D:Feed, g, B*E")
     use(page, "day").select_option("block")
-    expect(page.locator("#method-remarks")).to_contain_text("choose SAMS")
+    expect(page.locator("#method-remarks")).to_contain_text("SAMS will be used")
     found = result(page, http)
     assert found["settings"]["heredity"]["blocks"] == ["day"]
     assert {"`D:Feed, g`", "B:E"} <= {row["term"] for row in found["fit"]["terms"]}
@@ -323,8 +329,14 @@ def test_new_runs_are_predicted_as_typed_and_from_a_file(page, http):
     page.keyboard.press("Enter")
     runs = {NAME: [0.5], "B": ["high"], "C": [2]}
     expected = http.post(f"/v1/jobs/{job}/predict", json={"data": runs}).json()
-    cells = [f"{expected[part][0]:.6g}" for part in ("values", "low", "high")]
-    expect(page.locator("#predictions td")).to_have_text(["0.5", "high", "2", *cells, "yes"])
+    cells = page.locator("#predictions td")
+    expect(cells).to_have_count(6)
+    response, value, interval, *settings = cells.all_inner_texts()
+    assert (response, settings) == ("y", ["0.5", "high", "2"])
+    shown = [value.removesuffix(", outside the data"), *interval.split(" to ")]
+    exact = [expected[part][0] for part in ("values", "low", "high")]
+    assert list(map(float, shown)) == pytest.approx(exact, abs=(exact[2] - exact[1]) / 100)
+    assert value.endswith("outside the data")
     choose(page, f"{NAME};B;C\n0,5;high;2\n1;=low;1\n", "new.csv", into="#new-runs")
     expect(page.locator("#predictions tbody tr")).to_have_count(2)
     header, first, second = saved_rows(page, "Save predictions as CSV")
@@ -332,15 +344,55 @@ def test_new_runs_are_predicted_as_typed_and_from_a_file(page, http):
     assert (second[1], second[-1]) == ("'=low", "no")
 
 
-def test_follow_up_runs_can_be_saved_with_the_columns_of_the_file(page, http):
-    load(page, RUNS[:12], follow_up="3")
+def test_a_phone_shows_the_prediction_of_every_response(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    load(page, RUNS.assign(z=RUNS.y * 2))
+    use(page, "y").select_option("response")
+    submit(page)
+    page.get_by_text("Predict new runs").click()
+    for field in page.locator("#new-run input").all():
+        field.fill("0")
+    page.keyboard.press("Enter")
+    expect(page.locator("#predictions td:first-child")).to_have_text(["y", "z"])
+    for interval in page.locator("#predictions td:nth-child(3)").all():
+        assert interval.evaluate("cell => cell.getBoundingClientRect().right") < 390
+    header, _ = saved_rows(page, "Save predictions as CSV")
+    assert len(set(header)) == len(header)
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_the_reports_link_saves_follow_up_runs_with_the_files_columns(page, http, service, alone):
+    runs = RUNS[:12].rename(columns={"B": "°C #1, 5%"})
+    load(page, runs, follow_up="3")
     proposed = result(page, http)["follow_up"]
-    expect(page.locator("#follow-up tbody tr")).to_have_count(3)
-    header, *rows = saved_rows(page, "Save runs as CSV")
-    assert header == list(RUNS)
+    shown = report(page)
+    if alone:
+        expect(shown).to_be_visible()
+        page.goto(f"{service.url}/v1/jobs/{page.url.partition('#')[2]}/report")
+        shown = page.locator("body")
+    header, *rows = downloaded_rows(page, shown.get_by_role("link", name="Save as CSV"))
+    assert header == list(runs)
     assert [[*map(float, row[:-1]), row[-1]] for row in rows] == [
         [*map(run.get, header[:-1]), ""] for run in proposed
     ]
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_reports_tables_line_up_and_fit_the_screen(page, width):
+    runs = RUNS.rename(columns=lambda name: name + "_of_the_second_feed" * (name in "BCDEFG"))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto("about:blank")
+    page.set_content(render_report(analyze(runs, "y", {"name": "sams", "follow_up": 3})))
+    tables = page.locator(".figures").all()
+    assert len(tables) == 3
+    for table in tables:
+        assert table.evaluate("box => box.scrollWidth - box.clientWidth") == 0
+        starts = table.locator("tbody tr").evaluate_all(
+            "rows => rows.map(row => [...row.cells].map(cell => cell.offsetLeft).join())"
+        )
+        assert len(set(starts)) == 1
+    settings = tables[0].locator("bdi")
+    assert set(settings.evaluate_all("cells => cells.map(c => c.getClientRects().length)")) == {1}
 
 
 def test_the_api_reference_works_offline(service, page):

@@ -2,13 +2,14 @@
 
 from datetime import UTC, datetime
 from itertools import product
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 
 from tests.plots.pages import Page, texts
 from vitalfew import analyze
-from vitalfew.plots.catalog import plot_kinds
+from vitalfew.plots.catalog import plot_kinds, render_plot
 from vitalfew.plots.numbers import rounded
 from vitalfew.plots.surface import Surface
 from vitalfew.report.page import render_report
@@ -52,12 +53,27 @@ def test_on_the_reciprocal_scale_the_direction_is_the_responses_own():
 
 def test_a_peak_is_named_and_mapped():
     u, v = np.array(list(product([0, 5, 10], repeat=2))).T
-    result = fitted({"u": u, "v": v, "y": 50 - (u - 4) ** 2 + v - 5}, ["u", "v", "u^2"])
-    assert tell(result).effects[0] == "y peaks at 50 near u = 4; it is 34 at 0, and 14 at 10."
+    result = fitted({"u": u, "v": v, "y": 50 - (u - 4.2) ** 2 + v - 5}, ["u", "v", "u^2"])
+    assert tell(result).effects[0] == (
+        "As u goes from 0 to 10, y starts at 32.4, peaks at 50 near u = 4.2, and ends at 16.4."
+    )
     assert "contour" in plot_kinds(result)
     sweep = Surface(result).contour()
     us, vs = np.meshgrid(*sweep.settings, indexing="ij")
-    assert sweep.values == pytest.approx(45 - (us - 4) ** 2 + vs)
+    assert sweep.values == pytest.approx(45 - (us - 4.2) ** 2 + vs)
+
+
+def test_a_curve_seen_only_at_the_centre_may_be_any_factors():
+    a, b = np.append(A, [0] * 4), np.append(B, [0] * 4)
+    y = 2 * a + 3 * b - 5 * a**2 + 0.05 * np.resize(NOISE, 20)
+    sentences = tell(analyze({"a": a, "b": b, "y": y}, "y", "exhaustive")).effects
+    [peak] = [sentence for sentence in sentences if "peaks" in sentence]
+    assert "The curve may instead be" in peak
+
+
+def test_a_change_is_the_difference_of_the_levels_as_written():
+    result = fitted({"A": A, "y": np.where(A > 0, 439.4, 286.6)}, ["A"])
+    assert tell(result).effects == ["Raising A from −1 to 1 raises y by 152, from 287 to 439."]
 
 
 def test_a_mixture_keeps_its_sum():
@@ -68,6 +84,8 @@ def test_a_mixture_keeps_its_sum():
     assert surface.main_effects[0].values[[0, -1]] == pytest.approx([15, 60], abs=0.05)
     assert np.isnan(surface.contour().values[-1, -1])
     assert "components count as one" in result.summary()
+    assert "Each factor is coded from −1" not in result.summary()
+    assert "y = 0 " not in Page(render_report(result)).text
 
 
 def test_contrasts_are_the_designs_own_and_allow_for_a_stray_run():
@@ -82,7 +100,16 @@ def test_contrasts_are_the_designs_own_and_allow_for_a_stray_run():
     assert "Check or repeat row 5 " in strayed.summary()
     page = Page(render_report(strayed))
     assert {"A", "A:B"} <= set(texts(page.plots["half_normal"]))
+    assert "16 of 16 rows, 1 of them stray" in page.text
+    assert "Rows left out of the fitprobably stray5" in page.text
     assert "5" in texts(page.plots["residuals"])
+
+
+def test_the_half_normal_plot_names_what_leaves_the_line_and_no_noise():
+    noise = {f"n{at}": NormalDist().inv_cdf(0.5 + (at + 0.5) / 30) for at in range(11)}
+    contrasts = noise | {"B": 4, "C": -5, "D": 6, "A": 9}
+    result = fitted({"A": A, "y": 9 * A + NOISE}, ["A"]).model_copy(update={"contrasts": contrasts})
+    assert set(texts(render_plot(result, "half_normal", "svg"))) & set(contrasts) == set("ABCD")
 
 
 def test_partly_aliased_terms_have_no_half_normal_plot(result_of):

@@ -101,6 +101,7 @@ def test_long_names_keep_each_factor_and_stay_distinct():
     names = [f"{'flow rate of feed line ' * 2}{n} at the inlet of the main tank" for n in "12"]
     assert len(set(labels(names))) == 2
     assert label("Additive A (ppm):Additive B (ppm)^2", 24) == "Additive A:Additive B^2"
+    assert label("Additive_A_(ppm):Additive_B_(ppm)", 24) == "Additive_A:Additive_B"
 
 
 @pytest.mark.parametrize("n_active", [2, 45])

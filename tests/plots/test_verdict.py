@@ -25,10 +25,40 @@ def search(y, name="exhaustive", extra=None, **settings):
 
 def test_an_empty_selection_admits_that_something_probably_matters(result_of):
     result = result_of("exhaustive").model_copy(update={"selected": []})
-    *_, doubt, candidate, left_out = verdict_sentences(result)
-    assert doubt == "So something probably matters, but the data do not show what."
-    assert candidate.startswith("The best candidate is B, E")
-    assert left_out.startswith("Among the terms left out, the probability of an effect is over 99%")
+    headline, _, candidate, left_out = verdict_sentences(result)
+    assert headline == "No term has a clear effect on y, but something probably matters."
+    assert "has B, E" in candidate
+    assert left_out.startswith("Not selected, but more likely active than not: ")
+    assert "B (over 99%)" in left_out
+
+
+def test_a_rival_names_the_aliases_that_share_its_probability():
+    result = search(5 * A + 0.3 * B, extra={"twin": B})
+    rival = next(each for each in explanations(result) if each.models[1:])
+    [term], [other] = rival.replaceable, rival.stand_ins
+    assert (result.selected, {term, other}) == (["A"], {"B", "twin"})
+    own, *rivals = (row["Terms"] for row in tell(result).method_tables[0].rows)
+    assert f"adds {term} (or {other} in place of {term})" in rivals
+    assert own == "A"
+    assert all(row.startswith(("adds", "drops", "nothing")) for row in rivals)
+    assert "hollow dot" in available_plots(result)["models"].caption(result)
+
+
+def test_lack_of_fit_is_part_of_the_advice():
+    x = np.repeat([-1, 0, 1], 3)
+    noise = np.tile([-0.1, 0, 0.1], 3)
+    for curve in (0, 1):
+        data = {"x": x, "y": 9 * x + curve * x**2 + noise}
+        result = analyze(data, "y", {"name": "exhaustive", "terms": "main"}, scale="identity")
+        assert tell(result).next_steps[0].startswith("Look for a missing term") == bool(curve)
+
+
+def test_repeated_measurements_are_no_sign_of_misfit():
+    data = {name: np.repeat(column, 3) for name, column in {"A": A, "B": B, "C": C}.items()}
+    y = np.repeat(5 * A + NOISE, 3) + np.random.default_rng(0).normal(0, 0.002, 24)
+    result = analyze(data | {"y": y}, "y", {"name": "exhaustive", "terms": "main"})
+    assert "Runs with identical settings (8 groups) share an error" in result.summary()
+    assert "miss" not in result.summary()
 
 
 @pytest.mark.parametrize("heredity", [{"forced": ["A"]}, {"blocks": ["A"]}])

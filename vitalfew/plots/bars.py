@@ -60,7 +60,7 @@ def draw_evidence(result: FdrResult) -> Picture:
         _Bar(
             name,
             -math.log10(max(test.q_value, SMALLEST_P)),
-            f"q = {test.q_value:.2g}",
+            f"q = {number(test.q_value, '.2g')}",
             test.selected,
         )
         for name, test in ranked_tests(result)[: min(MOST_BARS, result.n_discoveries + 6)]
@@ -127,6 +127,8 @@ def draw_models(result: Search) -> Picture:
         colour = BLUE if rival.selected else GREY
         rows = sorted(terms.index(term) for term in rival.terms if term in terms)
         axes.plot([at] * len(rows), rows, "o-", color=colour, markersize=8, linewidth=1)
+        if hollow := [terms.index(term) for term in rival.replaceable if term in terms]:
+            axes.plot([at] * len(hollow), hollow, "o", color="white", markersize=4.5)
         if not rival.terms:
             middle, ink = (len(terms) - 1) / 2, BLUE if rival.selected else MUTED
             axes.text(at, middle, "none", color=ink, rotation=90, ha="center", va="center")

@@ -1,6 +1,14 @@
 """How to read a plot, where that depends on the answer."""
 
-from vitalfew.plots.chances import found_terms, mixture_components
+from vitalfew.plots.bars import MOST_MODELS
+from vitalfew.plots.chances import (
+    Search,
+    found_terms,
+    has_shared_errors,
+    leading,
+    mixture_components,
+    selected_groups,
+)
 from vitalfew.plots.surface import Surface
 from vitalfew.schema.result import Selection
 from vitalfew.schema.screening import FdrResult
@@ -29,8 +37,8 @@ def contour(result: Selection) -> str:
 
 
 def _aliased(result: Selection) -> str:
-    touched = any(set(group) & set(result.selected) for group in result.groups)
-    return " An alias in place of a selected term would give another picture." * touched
+    text = " An alias in place of a selected term would give another picture."
+    return text * bool(selected_groups(result))
 
 
 def residuals(result: Selection) -> str:
@@ -39,25 +47,34 @@ def residuals(result: Selection) -> str:
             "These are from the table of terms. The Gaussian process behind the effects and "
             "predictions can follow a bend that shows here."
         )
-    if any(effect.std_dev for effect in result.fit.random_effects):
+    if has_shared_errors(result.fit):
         return (
-            "These include the random effects, so the runs of a group lie together. A bend over "
-            "the fitted values suggests a missing term."
+            "These include the errors that groups share, so they spread more than a run's own "
+            "error, and a group's runs lie together. A bend suggests a missing term."
         )
     text = "Residuals should show no pattern. A bend suggests a missing term"
     funnel = ", a funnel another scale" * (result.fit.scale == "identity")
     return f"{text}{funnel}, and a drift over the rows a change during the experiment."
 
 
+def models(result: Search) -> str:
+    text = "Each column is a model, with a dot for each of its terms."
+    if any(rival.replaceable for rival in leading(result, MOST_MODELS)):
+        text += " At a hollow dot, another term fits exactly as well, and shares the probability."
+    return text
+
+
 def raster(result: SamsResult) -> str:
-    text = "Each row is a well-fitting model, with spare terms that fit noise."
+    text = "Each row is an oversized model that the search visited: its spare terms fit noise."
     if not found_terms(result):
         return f"{text} Some terms fit noise better than others, so a stripe is no proof."
     text += " A strong, solid stripe is a large effect; weak ones and aliases make broken stripes."
     if 2 * (result.settings.model_size or 0) > result.n_terms:
         text += " These models hold most of the candidates, so even pale terms make stripes."
-    if result.rows.outliers or result.fit.random_effects:
-        text += " Stray runs and random effects blur this picture, but not the probabilities."
+    if result.rows.outliers:
+        text += " Unlike the table of terms, these fits keep the stray runs."
+    if has_shared_errors(result.fit):
+        text += " Random effects blur this picture, but not the probabilities."
     return text
 
 

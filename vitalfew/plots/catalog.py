@@ -92,8 +92,7 @@ SEARCH = [
     Plot(
         "models",
         bars.draw_models,
-        "Each column is a model, with a dot for each of its terms. Models that fit exactly alike "
-        "share a column.",
+        captions.models,
         lambda result: chances.explanations(result)[1:],
     ),
 ]

@@ -1,12 +1,15 @@
 """A search's probabilities as events that exclude each other, for both words and plots."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
+from vitalfew.schema.fit import Fit
 from vitalfew.schema.result import Selection, TermResult
 from vitalfew.schema.search import ExhaustiveResult, RankedModel, SamsResult
 
 Search = SamsResult | ExhaustiveResult
+_LONGEST_NAME = 27
 
 
 def forced_terms(result: Selection) -> list[str]:
@@ -38,6 +41,20 @@ def found_terms(result: Selection) -> list[str]:
     return [term for term in result.selected if term not in forced]
 
 
+def selected_groups(result: Selection) -> list[list[str]]:
+    """The sets of aliases that hold a selected term."""
+    return [group for group in result.groups if set(group) & set(result.selected)]
+
+
+def is_exact(fit: Fit) -> bool:
+    """What is left is rounding, whose size and patterns mean nothing."""
+    return fit.r2 > 1 - 1e-14
+
+
+def has_shared_errors(fit: Fit) -> bool:
+    return any(effect.std_dev for effect in fit.random_effects)
+
+
 @dataclass(frozen=True)
 class Effect:
     """A term that was free to stay out, with the aliases that could take its place."""
@@ -48,8 +65,9 @@ class Effect:
 
     @property
     def name(self) -> str:
-        first, *others = self.terms
-        return " or ".join([first, *others] if len(others) < 3 else [first, "an alias"])
+        whole = " or ".join(self.terms)
+        is_long = self.terms[1:] and len(whole) > _LONGEST_NAME
+        return f"{self.terms[0]} or an alias" if is_long else whole
 
 
 def effects(result: Search) -> list[Effect]:
@@ -75,6 +93,17 @@ class Explanation:
     probability: float
     selected: bool
     models: list[RankedModel] = field(default_factory=list)
+
+    @property
+    def replaceable(self) -> list[str]:
+        """Those of `terms` that some of the models do without."""
+        return [term for term in self.terms if any(term not in each.terms for each in self.models)]
+
+    @property
+    def stand_ins(self) -> list[str]:
+        """What those models hold instead."""
+        held = Counter(term for model in self.models for term in model.terms)
+        return [term for term, n in held.items() if n < len(self.models) and term not in self.terms]
 
 
 def explanations(result: Search) -> list[Explanation]:

@@ -27,6 +27,8 @@ from vitalfew.plots.surface import MOST_FACTORS, MOST_PAIRS, Surface, Sweep
 from vitalfew.schema.result import Selection, TermResult
 
 _MOST_NAMED = 10
+_OFF_THE_LINE = 1.4
+"""From the first contrast that is this many times what noise gives, all are named."""
 _MOST_TICKS = 8
 _LINES = (BLUE, "-"), (ORANGE, "--"), (INK, ":"), (GREY, "-.")
 _HEIGHTS = LinearSegmentedColormap.from_list("heights", ["#f6f9fc", "#5b9fd0"])
@@ -49,6 +51,7 @@ class _Panels:
         low, high = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)])
         span = high - low if high - low > 1e-12 * abs(high) else abs(high) or 1
         ticks = MaxNLocator(4).tick_values(low - 0.08 * span, high + 0.08 * span)
+        ticks = ticks[ticks <= high + 0.08 * span]  # the headroom is the key's
         for row in range(n_rows):
             bottom = 1 - (row * (panel + _GAP_INCHES) + panel) / height
             axes = self.figure.add_axes((0, bottom, 1, panel / height))
@@ -62,24 +65,20 @@ class _Panels:
         """Names a panel's first factor and its settings, and gives their places."""
         sweep, axes, left = self.sweeps[at], self.rows[at // self.across], at % self.across
         code, count = sweep.factors[0], len(sweep.settings[0])
-        places = left + np.linspace(0.2, 0.8, count)
         room = 48 // self.across
         if left:
             axes.axvline(left, color=FAINT, linewidth=1)
         every = code.kind == "label" and count <= min(_MOST_TICKS, room // 2)
+        margin = 0.5 / count if every else 0.2
+        places = left + np.linspace(margin, 1 - margin, count)
         marked = range(count) if every else [0, count - 1]
         names = [sweep.setting(0, each) for each in marked]
         if code.kind == "label":
             names = [label(name, max(3, room // max(len(names), 2))) for name in names]
         for each, name in zip(marked, names, strict=True):
             _write_below(axes, places[each], 4, name, MUTED)
-        _write_below(
-            axes,
-            left + 0.5,
-            18,
-            labels([each.factors[0].name for each in self.sweeps], room)[at],
-            INK,
-        )
+        factors = labels([each.factors[0].name for each in self.sweeps], room)
+        _write_below(axes, left + 0.5, 18, factors[at], INK)
         return axes, places
 
 
@@ -153,7 +152,8 @@ def draw_contour(result: Selection) -> Picture:
         axes.contourf(*sweep.settings, values, levels, cmap=_HEIGHTS)
         lines = axes.contour(*sweep.settings, values, levels, colors=INK, linewidths=0.6)
         lines.set_linestyle("-")
-        axes.clabel(lines, fmt=lambda level: rounded(level, sweep.span))
+        for text in axes.clabel(lines, fmt=lambda level: rounded(level, sweep.span)):
+            text.set_clip_on(False)  # half a number reads as another
     for axis, code in zip((axes.xaxis, axes.yaxis), sweep.factors, strict=True):
         axis.set_major_locator(MaxNLocator(4))
         axis.set_label_text(label(code.name))
@@ -170,18 +170,20 @@ def draw_half_normal(result: TermResult) -> Picture:
     key = "; selected ones are dark" * bool((selected & ~forced).any())
     subtitle = f"{count} contrasts{key}{'; forced ones are squares' * bool(forced.any())}"
     figure, axes = single_axes(2.9, f"Half-normal plot for {response}", subtitle)
+    named = selected.copy()
+    named[-1] = True
     if (rest := sizes[~selected]).size:
         # The others fill the lowest ranks if they are noise, so the line goes through their middle.
         slope = np.median(rest) / np.median(quantiles[: len(rest)])
         axes.axline((0, 0), slope=slope, color=ORANGE, linewidth=1, zorder=1)
+        named |= np.maximum.accumulate(sizes > _OFF_THE_LINE * slope * np.maximum(quantiles, 1))
     looks = (~selected, "o", GREY), (selected & ~forced, "o", BLUE), (forced, "s", MUTED)
     for chosen, marker, colour in looks:
-        axes.plot(quantiles[chosen], sizes[chosen], marker, color=colour, markersize=6, mew=0)
+        if chosen.any():
+            axes.plot(quantiles[chosen], sizes[chosen], marker, color=colour, mew=0, clip_on=False)
     axes.set(xlim=(0, quantiles[-1] * 1.05), ylim=(0, sizes[-1] * 1.05 or 1))
     axes.set(xlabel="Half-normal quantile", ylabel="Size of the coded coefficient")
     axes.locator_params(nbins=4)
-    named = np.flatnonzero(selected | (np.arange(count) >= count - selected.sum() - 2))[
-        -_MOST_NAMED:
-    ]
-    name_points(axes, labels([names[at] for at in named], 27), quantiles[named], sizes[named])
+    shown = np.flatnonzero(named)[-_MOST_NAMED:]
+    name_points(axes, labels([names[at] for at in shown], 27), quantiles[shown], sizes[shown])
     return figure

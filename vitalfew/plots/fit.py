@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from vitalfew.arrays import Flags, Floats
 from vitalfew.model.scales import TRANSFORMS
+from vitalfew.plots.chances import has_shared_errors, is_exact
 from vitalfew.plots.lettering import PAD, label
 from vitalfew.plots.numbers import on_scale
 from vitalfew.plots.style import BLUE, GREY, MUTED, ORANGE, Picture, single_axes
@@ -30,19 +31,20 @@ def draw_residuals(result: Selection) -> Picture:
         residuals = forward(np.add(fit.fitted, fit.residuals)) - fitted
     if fit.scale == "identity":
         residuals = np.array(fit.residuals)
-    if exact := fit.r2 > 1 - 1e-14:  # what is left is rounding, whose patterns mean nothing
+    if exact := is_exact(fit):
         residuals = np.where(_is_stray(result, rows), residuals, 0)
     known = np.isfinite(residuals)
     rows, fitted, residuals = rows[known], fitted[known], residuals[known]
     stray = _is_stray(result, rows)
     quality = "The fit is exact" if exact else f"R² = {fit.r2:.3f}"
+    quality += " apart from the random effects" * has_shared_errors(fit)
     subtitle = f"{quality}, on {int((~stray).sum()):,} rows"
-    subtitle += ". The fit leaves out the stray runs, in orange" * bool(stray.any())
+    subtitle += ". Stray runs are orange" * bool(stray.any())
     title = f"Residuals of {on_scale(label(result.response), fit.scale)}"
     figure = Picture(3.3, title, subtitle)
     by_row = figure.add_axes((0, 0.58, 1, 0.42))
-    by_fit = figure.add_axes((0, 0, 0.48, 0.42))
-    normal = figure.add_axes((0.52, 0, 0.48, 0.42), yticks=[])
+    by_fit = figure.add_axes((0, 0, 0.455, 0.42))
+    normal = figure.add_axes((0.545, 0, 0.455, 0.42), yticks=[])
     for axes, x, name in ((by_row, rows, "Row"), (by_fit, fitted, "Fitted value")):
         _scatter(axes, x[~stray], residuals[~stray], name)
         axes.plot(x[stray], residuals[stray], "D", color=ORANGE, markersize=5, mew=0)

@@ -14,7 +14,7 @@ PAD = "\N{NO-BREAK SPACE}"
 _USUAL = "DejaVu Sans"
 _LAST_RESORT = "Last Resort High-Efficiency"
 """Comes with matplotlib, and shows a character's script. Unless it is named, using it warns."""
-_UNIT = re.compile(r"(?<=\S) [(\[][^()\[\]]*[)\]](?=$|[:^]| or )")
+_UNIT = re.compile(r"(?<=\S)[ _][(\[][^()\[\]]*[)\]](?=$|[:^]| or )")
 _UNPRINTABLE = ("Cc", "Cs", "Cn", "Zl", "Zp")
 
 

@@ -21,10 +21,15 @@ def number(value: float | None, form: str = ".4g") -> str:
     return "–" if value is None else format(value, form).replace("-", "−")
 
 
-def rounded(value: float, span: float | None = None) -> str:
+def nearest(value: float, span: float | None = None) -> float:
     """To three digits of `span`, so that 10⁸ + 1 and 10⁸ − 1 differ. Default: of the value."""
     size = abs(span or value)
-    if not 0 < size < math.inf:
-        return number(value + 0.0)
-    short = round(value, 2 - math.floor(math.log10(size))) + 0.0
-    return number(short, ",.12g" if abs(short) >= 1e4 else ".12g")
+    return (round(value, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else value) + 0.0
+
+
+def rounded(value: float, span: float | None = None) -> str:
+    return written(nearest(value, span))
+
+
+def written(value: float) -> str:
+    return number(value, ",.12g" if abs(value) >= 1e4 else ".12g")

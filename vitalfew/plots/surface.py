@@ -41,6 +41,14 @@ class Sweep:
             return code.labels[int(value)]
         return rounded(value, code.high - code.low)
 
+    def turn(self, at: int) -> tuple[float, float]:
+        """The setting and value of the peak or trough near a step, by a parabola through three."""
+        before, middle, after = self.values[at - 1 : at + 2]
+        shift = float(np.nan_to_num((before - after) / (2 * (before - 2 * middle + after))))
+        steps = self.settings[0]
+        value = middle - np.nan_to_num(before - after) * shift / 4
+        return steps[at] + shift * (steps[1] - steps[0]), value
+
     @property
     def span(self) -> float:
         known = self.values[~np.isnan(self.values)]

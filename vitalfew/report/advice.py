@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from vitalfew.errors import percent
-from vitalfew.plots.chances import Search, effects, found_terms
+from vitalfew.plots.chances import Search, effects, found_terms, has_shared_errors, is_exact
 from vitalfew.plots.numbers import number, on_scale, rounded
 from vitalfew.report.verdict import LIKELY, SURE
 from vitalfew.report.wording import counted, joined
 from vitalfew.schema.base import Scale
-from vitalfew.schema.fit import LackOfFit
+from vitalfew.schema.fit import Fit, LackOfFit
 from vitalfew.schema.greedy import GreedyResult
-from vitalfew.schema.result import Selection
+from vitalfew.schema.result import Selection, TermResult
 
 _LEVEL = 0.05
 _SCALES: dict[Scale, str] = {
@@ -27,6 +27,11 @@ def next_steps(result: Selection) -> Iterator[str]:
         yield (
             f"Check or repeat {'rows' if strays[1:] else 'row'} {rows}: probably stray, and so "
             "left out of the fit."
+        )
+    if isinstance(result, TermResult) and _is_misfit(_replicates(result.fit)):
+        yield (
+            "Look for a missing term, such as a curve or an interaction: the runs lie further from "
+            "the model than replicates do from each other."
         )
     if isinstance(result, Search):
         yield from _after_search(result)
@@ -57,7 +62,7 @@ def _after_search(result: Search) -> Iterator[str]:
             "can afford, and it proposes them."
         )
     elif found:
-        yield "Confirm it with a run at the settings that you mean to use."
+        yield "Confirm the model with a run at the settings that you mean to use."
     else:
         yield "Try wider ranges or other factors, or repeat the runs to find smaller effects."
 
@@ -68,11 +73,11 @@ def diagnostics(result: Selection) -> Iterator[str]:
     if result.selected:
         yield _explained(result, response)
     yield from _scale(result)
-    if fit.std_dev is not None and fit.r2 < 1 - 1e-14:
+    if fit.std_dev is not None and not is_exact(fit):
         size = f"{rounded(fit.std_dev)} in {response}"
         if fit.scale == "log" and fit.std_dev < 0.5:
             size += f", or about {100 * fit.std_dev:.2g}% of {result.response}"
-        beyond = ", beyond the random effects," * bool(fit.random_effects)
+        beyond = ", beyond the random effects," * has_shared_errors(fit)
         yield f"What the fit leaves in a run{beyond} has a standard deviation of {size}."
     for effect in fit.random_effects:
         group = f"the same {effect.column}" if effect.column else "identical settings"
@@ -81,8 +86,8 @@ def diagnostics(result: Selection) -> Iterator[str]:
             f"Runs with {group} ({counted(effect.n_groups, 'group')}) share "
             f"{shared if effect.std_dev else 'no error that can be seen'}."
         )
-    if fit.lack_of_fit:
-        yield _lack_of_fit(fit.lack_of_fit)
+    if test := _replicates(fit):
+        yield _lack_of_fit(test)
     for stray in result.rows.outliers:
         yield f"Row {stray.row} is a stray run with a probability of {percent(stray.probability)}."
     if isinstance(result, Search) and result.settings.stray_rate and not result.rows.outliers:
@@ -91,10 +96,8 @@ def diagnostics(result: Selection) -> Iterator[str]:
 
 def _explained(result: Selection, response: str) -> str:
     fit = result.fit
-    explained = f"The terms explain {percent(fit.r2)} of the variation in {response}"
-    explained += ", allowing for the random effects" * any(
-        each.std_dev for each in fit.random_effects
-    )
+    lead = "Apart from the random effects, the" if has_shared_errors(fit) else "The"
+    explained = f"{lead} terms explain {percent(fit.r2)} of the variation in {response}"
     if fit.cv_r2 is None:
         return f"{explained}. Expect less in new runs, since these runs chose the terms."
     predicted = percent(fit.cv_r2) if fit.cv_r2 > 0 else "none"
@@ -121,9 +124,19 @@ def _scale(result: Selection) -> Iterator[str]:
         yield f"The response's scale was weighed over all models: {joined(chances)}."
 
 
+def _replicates(fit: Fit) -> LackOfFit | None:
+    """Repeats that share an error agree too well to judge any model by."""
+    are_repeats = any(each.column is None and each.std_dev for each in fit.random_effects)
+    return None if are_repeats else fit.lack_of_fit
+
+
+def _is_misfit(test: LackOfFit | None) -> bool:
+    return test is not None and test.p_value is not None and test.p_value < _LEVEL
+
+
 def _lack_of_fit(test: LackOfFit) -> str:
     spread = f"Replicated runs have a standard deviation of {rounded(test.pure_error)}"
     if test.p_value is None:
         return f"{spread}."
-    finding = "the model misses by more" if test.p_value < _LEVEL else "there is no sign of misfit"
+    finding = "the model misses by more" if _is_misfit(test) else "there is no sign of misfit"
     return f"{spread}, and {finding} (lack of fit: p = {number(test.p_value, '.2g')})."

@@ -6,7 +6,7 @@ import numpy as np
 
 from vitalfew.arrays import Floats
 from vitalfew.plots.chances import forced_terms, found_terms, term_parts
-from vitalfew.plots.numbers import rounded
+from vitalfew.plots.numbers import nearest, rounded, written
 from vitalfew.plots.surface import MOST_FACTORS, MOST_PAIRS, Interaction, Surface, Sweep, is_flat
 from vitalfew.report.wording import joined
 from vitalfew.schema.result import Selection
@@ -70,49 +70,58 @@ def _caveat(result: Selection, sweep: Sweep) -> str:
     groups = [group for group in result.groups if set(group) & set(own)]
     aliases = [other for group in groups for other in group if other not in own]
     cause = "The cause" if len(own) == 1 else "Part of the cause"
+    if all("^" in term for group in groups for term in group):
+        cause = "The curve"
     return f" {cause} may instead be {joined(aliases, 'or')}." if aliases else ""
 
 
-def _level(result: Selection, sweep: Sweep, value: float) -> str:
+def _level(result: Selection, sweep: Sweep, value: float) -> float:
     """On a scale, a small value is known as well as a large one."""
-    return rounded(value, sweep.span if result.fit.scale == "identity" else min(sweep.span, value))
+    return nearest(value, sweep.span if result.fit.scale == "identity" else min(sweep.span, value))
 
 
 def _main_effect(result: Selection, sweep: Sweep) -> str:
-    values, code, response = sweep.values, sweep.factors[0], result.response
-    known = np.flatnonzero(~np.isnan(values))
-    first, last = int(known[0]), int(known[-1])
-    lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
-
-    def point(at: int) -> str:
-        link = f"for {code.name}" if code.kind == "label" else "at"
-        return f"{_level(result, sweep, values[at])} {link} {sweep.setting(0, at)}"
-
-    if code.kind == "label" and len(values) > 2:
+    """Sizes come from the levels as they are written, so that a reader's arithmetic holds."""
+    code, response = sweep.factors[0], result.response
+    first, last = np.flatnonzero(~np.isnan(sweep.values))[[0, -1]].tolist()
+    if has_many_labels := code.kind == "label" and len(sweep.values) > 2:
+        first, last = int(np.nanargmin(sweep.values)), int(np.nanargmax(sweep.values))
+    start, end = sweep.setting(0, first), sweep.setting(0, last)
+    before, after = (_level(result, sweep, sweep.values[at]) for at in (first, last))
+    if has_many_labels:
         return (
-            f"{code.name} changes {response} by up to {rounded(sweep.span)}: from {point(lowest)} "
-            f"to {point(highest)}."
+            f"{code.name} changes {response} by up to {rounded(after - before)}: from "
+            f"{written(before)} for {code.name} {start} to {written(after)} for {code.name} {end}."
         )
-    ends = values[[first, last]]
-    turns = {highest: values[highest] - ends.max(), lowest: ends.min() - values[lowest]}
-    if inner := sorted(at for at, size in turns.items() if size > _VISIBLE * sweep.span):
-        moves = [
-            f"{'peaks' if at == highest else 'bottoms out'} at {_level(result, sweep, values[at])} "
-            f"near {code.name} = {sweep.setting(0, at)}"
-            for at in inner
-        ]
-        return f"{response} {' and '.join(moves)}; it is {point(first)}, and {point(last)}."
-    before, after = ends
+    if turns := _turns(result, sweep, sweep.values[[first, last]]):
+        return (
+            f"As {code.name} goes from {start} to {end}, {response} starts at {written(before)}, "
+            f"{', '.join(turns)}, and ends at {written(after)}."
+        )
     size = f"by {rounded(abs(after - before))}"
     if result.fit.scale == "log":
         ratio = after / before
         size = f"{rounded(ratio)}-fold" if ratio >= 2 else f"by {rounded(100 * abs(ratio - 1))}%"
     return (
-        f"{'Changing' if code.kind == 'label' else 'Raising'} {code.name} from "
-        f"{sweep.setting(0, first)} to {sweep.setting(0, last)} "
+        f"{'Changing' if code.kind == 'label' else 'Raising'} {code.name} from {start} to {end} "
         f"{'raises' if after > before else 'lowers'} {response} {size}, "
-        f"from {_level(result, sweep, before)} to {_level(result, sweep, after)}."
+        f"from {written(before)} to {written(after)}."
     )
+
+
+def _turns(result: Selection, sweep: Sweep, ends: Floats) -> list[str]:
+    """The peak and the trough, where they pass both ends."""
+    code, values, turns = sweep.factors[0], sweep.values, []
+    lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
+    beyond = {highest: values[highest] - ends.max(), lowest: ends.min() - values[lowest]}
+    for at in sorted(at for at, size in beyond.items() if size > _VISIBLE * sweep.span):
+        setting, value = sweep.turn(at)
+        turns.append(
+            f"{'peaks' if at == highest else 'bottoms out'} at "
+            f"{written(_level(result, sweep, value))} near "
+            f"{code.name} = {rounded(setting, float(np.ptp(sweep.settings[0])))}"
+        )
+    return turns
 
 
 def _corners(pair: Interaction) -> Floats:
@@ -127,7 +136,7 @@ def _interaction(result: Selection, pair: Interaction) -> str:
     sweep, (moved, other) = pair.sweep, pair.sweep.factors
     start, end = (sweep.setting(0, at) for at in pair.along)
     one, another = (
-        f"from {_level(result, sweep, before)} to {_level(result, sweep, after)} "
+        f"from {written(_level(result, sweep, before))} to {written(_level(result, sweep, after))} "
         f"where {other.name} is {sweep.setting(1, at)}"
         for (before, after), at in zip(_corners(pair).T, pair.across, strict=True)
     )

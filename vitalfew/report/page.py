@@ -1,5 +1,6 @@
 """A result as one HTML page, which runs no script and fetches nothing."""
 
+import re
 from base64 import b64encode
 from collections import defaultdict
 from functools import cache
@@ -8,13 +9,16 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from vitalfew.plots.catalog import available_plots, render_plot
-from vitalfew.plots.numbers import number, on_scale
-from vitalfew.report.story import tell
+from vitalfew.report.equations import equations
+from vitalfew.report.story import column_fates, tell
 from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
+from vitalfew.schema.result import Selection
 
 _MOST_PLOTS = 10
 """Several responses share them, which keeps the page short and quick."""
 _FIRST_CHOICES = ("effects", "residuals")
+_SETTING = re.compile(r"(?<= )`([a-z_]+)`(?=[ .,])")
+"""As notes and advice name one."""
 
 
 def render_report(result: AnyResult, origin: str = "") -> str:
@@ -37,7 +41,8 @@ def _section(result: SingleResult, origin: str, n_plots: int) -> dict[str, Any]:
         "story": tell(result, origin),
         "figures": figures,
         "other_plots": [plot.kind for plot in plots[n_plots:]],
-        "fates": _fates(result),
+        "fates": column_fates(result),
+        "equations": equations(result) if isinstance(result, Selection) else [],
         "settings": result.settings.model_dump(mode="json", exclude_none=True),
     }
 
@@ -51,14 +56,5 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"on_scale": on_scale, "number": number, "count": "{:,}".format}
+    environment.filters |= {"split_at_settings": _SETTING.split, "count": "{:,}".format}
     return environment.get_template("report.html")
-
-
-def _fates(result: SingleResult) -> dict[Any, list[str]]:
-    """The names of the columns that were dropped or changed, by role and reason."""
-    fates = defaultdict(list)
-    for column in result.columns:
-        if column.reason:
-            fates[column.role, column.reason].append(column.name)
-    return fates

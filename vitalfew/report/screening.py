@@ -1,6 +1,7 @@
 """The verdicts of `fdr`, `cart` and `evaluate`."""
 
 from vitalfew.errors import percent
+from vitalfew.plots.numbers import number
 from vitalfew.report.wording import counted, joined
 from vitalfew.schema.evaluation import EvaluateResult, best_subset
 from vitalfew.schema.screening import CartResult, FdrResult
@@ -46,7 +47,7 @@ def _discoveries(result: FdrResult) -> list[str]:
             f"No variable, of {total:,} tested, shows an effect on {result.response} at a false "
             f"discovery rate of {rate}, but dropping them all is unsafe: weak effects may have "
             "gone unseen.",
-            f"The closest is {ranked[0].name} (q = {ranked[0].q_value:.2g}).",
+            f"The closest is {ranked[0].name} (q = {number(ranked[0].q_value, '.2g')}).",
         ]
     grouped = result.n_discoveries < len(chosen)
     verb = "is" if len(chosen) == 1 else "are"
@@ -88,7 +89,9 @@ def cart(result: CartResult) -> list[str]:
 
 def evaluation(result: EvaluateResult) -> list[str]:
     def score(r2: float | None) -> str:
-        return "no R², as the response is constant there" if r2 is None else f"R² = {r2:.3f}"
+        if r2 is None:
+            return "no R², as the response is constant there"
+        return f"R² = {number(r2, '.3f')}"
 
     best = best_subset(result.subsets)
     rows = "validation rows" if result.validation == "holdout" else "rows held out in turn"

@@ -34,12 +34,22 @@ class Story:
     method_tables: list[Grid] = field(default_factory=list)
 
 
+def column_fates(result: SingleResult) -> dict[tuple[str, str], list[str]]:
+    """The names of the columns that were dropped or changed, by role and reason."""
+    fates: dict[tuple[str, str], list[str]] = {}
+    for column in result.columns:
+        if column.reason:
+            fates.setdefault((column.role, column.reason), []).append(column.name)
+    return fates
+
+
 def tell(result: SingleResult, origin: str = "") -> Story:
     n_predictors = sum(column.role == "predictor" for column in result.columns)
+    strays = f", {len(result.rows.outliers)} of them stray" * bool(result.rows.outliers)
     facts = [
         origin,
         result.settings.method.title,
-        f"{result.rows.used:,} of {counted(result.rows.total, 'row')}",
+        f"{result.rows.used:,} of {counted(result.rows.total, 'row')}{strays}",
         counted(n_predictors, "predictor"),
         f"seed {result.seed}",
     ]

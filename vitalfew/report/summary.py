@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from vitalfew.errors import listed
-from vitalfew.report.story import tell
+from vitalfew.report.story import column_fates, tell
 from vitalfew.report.tables import Grid
 from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 
@@ -62,12 +62,9 @@ def _print_grid(console: Console, grid: Grid) -> None:
 def _account(result: SingleResult) -> Iterator[str]:
     for gone in result.rows.dropped:
         yield f"Dropped rows ({gone.reason}): {listed(gone.rows)}."
-    dropped: dict[str | None, list[str]] = {}
-    for column in result.columns:
-        if column.role == "dropped":
-            dropped.setdefault(column.reason, []).append(column.name)
-    for reason, names in dropped.items():
-        yield f"Dropped columns ({reason}): {listed(names)}."
+    for (role, reason), names in column_fates(result).items():
+        if role == "dropped":
+            yield f"Dropped columns ({reason}): {listed(names)}."
     yield from result.notes
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from vitalfew.errors import percent
 from vitalfew.plots.chances import (
+    Explanation,
     Search,
     effects,
     forced_terms,
@@ -14,9 +15,9 @@ from vitalfew.plots.chances import (
 )
 from vitalfew.plots.numbers import number, on_scale, rounded
 from vitalfew.report.export import follow_up_csv
-from vitalfew.report.wording import changes, counted, joined
+from vitalfew.report.wording import CRITERIA, changes, counted, joined, swaps
 from vitalfew.schema.evaluation import EvaluateResult
-from vitalfew.schema.result import Selection
+from vitalfew.schema.result import Selection, TermResult
 from vitalfew.schema.screening import CartResult, FdrResult
 from vitalfew.schema.search import Doubt
 
@@ -24,16 +25,15 @@ _MOST_TERMS = 40
 _MOST_RIVALS = 7
 _MOST_VARIABLES = 20
 _SETTLING = 2
-_CRITERIA = {"entropy": "Entropy", "aicc": "AICc", "bic": "BIC"}
 _NOTATION = {
     ":": "A:B is the interaction of A and B.",
     "^": "A^2 is a curve in A.",
     "[": "A[x] is the label x against the mean of A's labels.",
 }
 _SOURCES = {
-    "exact": "Probabilities are exact, over all",
-    "leading": "Every model was fitted; probabilities are over the best",
-    "search": "Probabilities come from the search, and are over",
+    "exact": "Probabilities are exact, from all",
+    "leading": "Every model was fitted. Probabilities come from the best",
+    "search": "Probabilities come from the search, which weighed",
 }
 
 
@@ -48,6 +48,14 @@ class Grid:
     csv: str = ""
     """For the page to offer as a file."""
 
+    @property
+    def widths(self) -> list[int]:
+        """The letters that each column needs, if only its heading wraps."""
+        return [
+            max(*map(len, ["", *heading.split()]), *(len(row[heading]) for row in self.rows))
+            for heading in self.rows[0]
+        ]
+
 
 def terms(result: Selection) -> Grid:
     fit, forced = result.fit, forced_terms(result)
@@ -55,25 +63,17 @@ def terms(result: Selection) -> Grid:
     chances = dict.fromkeys(forced, "forced")
     if isinstance(result, Search):
         chances |= {effect.terms[0]: percent(effect.probability) for effect in effects(result)}
-    rows, has_chances = [], bool(chances)
+    rows = []
     for name, coefficient in list(fit.coded_coefficients.items())[:_MOST_TERMS]:
         row = {"Term": name, "Coefficient": number(coefficient)}
         if estimate := estimates.get(name):
             row["Term"] += f" (or {joined(estimate.aliases, 'or')})" if estimate.aliases else ""
             row["95% interval"] = _interval(estimate.low, estimate.high)
             row["p-value"] = number(estimate.p_value, ".2g")
-        if has_chances:
-            row["Active"] = chances.pop(_term_of(name, result), "–")
+        if chances:
+            row["Active"] = chances.get(_term_of(name, result), "–")
         rows.append(row)
-    note = (
-        f"Coefficients are for {on_scale(result.response, fit.scale)}, with each factor coded from "
-        "−1 to 1."
-    )
-    if mixture_components(result):
-        note += (
-            " A mixture's components are coded from 0 to 1, and their coefficients say more when "
-            "compared with each other than with 0."
-        )
+    note = f"Coefficients are for {on_scale(result.response, fit.scale)}. {_coding(result)}"
     for sign, meaning in _NOTATION.items():
         note += f" {meaning}" * any(sign in name for name in fit.coded_coefficients)
     if fit.terms:
@@ -81,12 +81,32 @@ def terms(result: Selection) -> Grid:
             " Intervals and p-values are conditional on the selection: they take the terms as "
             "chosen beforehand, and so overstate the evidence."
         )
+    if not isinstance(result, TermResult):
+        note += " Each row tests one term, so a variable that matters can have a term near 0."
     if isinstance(result, Search):
         note += " “Active” is the probability of an effect, which allows for the search."
         note += " A factor's labels share one." * (
             len(fit.coded_coefficients) > len(result.selected)
         )
     return Grid("Terms", rows, note + _more(len(fit.coded_coefficients) - len(rows)))
+
+
+def _coding(result: Selection) -> str:
+    codes = result.model.factors if result.model else []
+    pairs = [
+        f"{code.labels[1]} for {code.name}"
+        for code in codes
+        if code.kind == "label" and len(code.labels) == 2 and code.name in result.selected_variables
+        if code.labels != ["-", "+"]
+    ]
+    text = "Each factor is coded from −1 to 1"
+    if mixture_components(result):
+        text = (
+            "A mixture's components are coded from 0 at their least share, to add up to 1, so "
+            "compare their coefficients with each other, not with 0. Any other factor is coded "
+            "from −1 to 1"
+        )
+    return f"{text}, where 1 is {joined(pairs)}." if pairs else f"{text}."
 
 
 def _interval(low: float | None, high: float | None) -> str:
@@ -98,7 +118,7 @@ def _interval(low: float | None, high: float | None) -> str:
 
 def follow_up(result: Search) -> Grid:
     rows = [
-        {"Run to do": str(at)} | {name: _setting(value) for name, value in (run | labels).items()}
+        {"New run": str(at)} | {name: _setting(value) for name, value in (run | labels).items()}
         for at, (run, labels) in enumerate(
             zip(result.follow_up, result.follow_up_labels, strict=True), 1
         )
@@ -132,34 +152,42 @@ def _term_of(column: str, result: Selection) -> str:
 
 
 def _more(hidden: int) -> str:
-    return f" The result holds {hidden:,} more." * (hidden > 0)
+    return f" The JSON result has {counted(hidden, 'more row')}." * (hidden > 0)
 
 
 def rivals(result: Search) -> Grid:
     listed, rows = leading(result, _MOST_RIVALS), []
     forced, criterion = bool(forced_terms(result)), result.settings.criterion
+    own = next((rival for rival in listed if rival.selected), None)
     for rival in listed:
         model = rival.models[0] if rival.models else None
-        alike = f" (or {len(rival.models) - 1} with the same fit)" * bool(rival.models[1:])
-        spellings = [", ".join(rival.terms)]
-        if rival.terms and not rival.selected:
-            spellings.append(changes(found_terms(result), rival.terms))
         row = {
-            "Terms": min(spellings, key=len) + alike or f"nothing {'else ' * forced}is active",
+            "Terms": _rival_terms(result, rival, own) or f"nothing {'else ' * forced}is active",
             "Probability": percent(rival.probability),
             "R²": number(model.r2 if model else None, ".3f"),
         }
-        if criterion in _CRITERIA:
-            row[_CRITERIA[criterion]] = number(getattr(model, criterion, None))
+        if criterion not in ("posterior", "rss"):
+            row[CRITERIA[criterion]] = number(getattr(model, criterion, None))
         rows.append(row)
-    note = "“Adds” and “drops” compare with the selected model. " * any(
-        row["Terms"].startswith(("adds ", "drops ")) for row in rows
-    )
+    note = "“Adds” and “drops” compare with the selected model. " * bool(found_terms(result))
+    note += "Models that fit exactly alike share a row. " * any(each.models[1:] for each in listed)
     note += "Each also holds the forced terms. " * forced + (
         f"{_SOURCES[result.posterior.source]} {result.posterior.models_scored:,} models made of "
         f"{counted(result.n_terms, 'candidate term')}."
     )
     return Grid("Rival models", rows, note, [rival.selected for rival in listed])
+
+
+def _rival_terms(result: Search, rival: Explanation, own: Explanation | None) -> str:
+    """As changes to the selected model, whose own aliases need no repeating."""
+    found = found_terms(result)
+    if rival is own or not (found and rival.terms):
+        return ", ".join(rival.terms) + swaps(rival.replaceable, rival.stand_ins)
+    told = [*own.replaceable, *own.stand_ins] if own else []
+    return changes(found, rival.terms) + swaps(
+        [term for term in rival.replaceable if term not in told],
+        [term for term in rival.stand_ins if term not in told],
+    )
 
 
 def variables(result: FdrResult | CartResult) -> Grid:

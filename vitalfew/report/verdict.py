@@ -12,8 +12,9 @@ from vitalfew.plots.chances import (
     forced_terms,
     found_terms,
     mixture_components,
+    selected_groups,
 )
-from vitalfew.report.wording import changes, joined
+from vitalfew.report.wording import CRITERIA, changes, joined, swaps
 from vitalfew.schema.analysis import AnyResult, SingleResult, single_results
 from vitalfew.schema.greedy import LarsResult, StepwiseResult
 from vitalfew.schema.result import Selection
@@ -21,7 +22,6 @@ from vitalfew.schema.result import Selection
 SURE, LIKELY = 0.9, 0.5
 _WORTH_NAMING = 0.1
 _MOST_ALIASES = 3
-_CRITERIA = {"entropy": "entropy", "aicc": "AICc", "bic": "BIC", "rss": "residual sum of squares"}
 
 
 def verdict(result: AnyResult) -> str:
@@ -43,7 +43,8 @@ def search(result: Search) -> list[str]:
     chosen.sort(key=lambda effect: result.selected.index(effect.terms[0]))
     sentences = [_headline(result, chosen)]
     if doubtful := [effect for effect in chosen if effect.probability < SURE]:
-        sentences.append(f"The probability of an effect is {_chances(doubtful)}.")
+        chances = joined([f"{percent(each.probability)} for {each.name}" for each in doubtful])
+        sentences.append(f"The probability of an effect is {chances}.")
     else:
         least = percent(min(effect.probability for effect in chosen))
         subject = "Each is" if chosen[1:] else "It is"
@@ -61,7 +62,7 @@ def search(result: Search) -> list[str]:
 
 
 def _headline(result: Search, chosen: list[Effect]) -> str:
-    if criterion := _CRITERIA.get(result.settings.criterion):
+    if criterion := CRITERIA.get(result.settings.criterion):
         names = joined([effect.name for effect in chosen])
         return f"By {criterion}, the best model of {result.response} has {names}."
     grades: dict[str, list[str]] = {"": [], "probably ": [], "perhaps ": []}
@@ -76,17 +77,20 @@ def _headline(result: Search, chosen: list[Effect]) -> str:
 
 
 def _nothing_clear(result: Search, rivals: list[Explanation]) -> list[str]:
-    nothing, other = result.posterior.nothing_active, "other " * bool(forced_terms(result))
-    lead = "Apart from the forced terms, no" if other else "No"
+    nothing, forced = result.posterior.nothing_active, bool(forced_terms(result))
+    lead = "Apart from the forced terms, no" if forced else "No"
+    but = ", but something probably matters" * (nothing < LIKELY)
     sentences = [
-        f"{lead} term has a clear effect on {result.response}.",
-        f"The probability that nothing {'else ' * bool(other)}is active is {percent(nothing)}.",
+        f"{lead} term has a clear effect on {result.response}{but}.",
+        f"The probability that nothing {'else ' * forced}is active is {percent(nothing)}"
+        f"{', and no one model is more probable' * bool(but and not rivals[0].terms)}.",
     ]
     if candidates := [rival for rival in rivals if rival.terms]:
-        if nothing < LIKELY:
-            sentences.append("So something probably matters, but the data do not show what.")
         best = max(candidates, key=lambda rival: rival.probability)
-        sentences.append(f"The best candidate is {_with_probability(best)}.")
+        sentences.append(
+            f"The best candidate model ({percent(best.probability)}) has "
+            f"{joined(best.terms)}{swaps(best.replaceable, best.stand_ins)}."
+        )
     return sentences
 
 
@@ -111,11 +115,8 @@ def _whole_model(result: Search, rivals: list[Explanation]) -> list[str]:
 def _left_out(likely: list[Effect]) -> list[str]:
     if not likely:
         return []
-    return [f"Among the terms left out, the probability of an effect is {_chances(likely)}."]
-
-
-def _chances(listed: list[Effect]) -> str:
-    return joined([f"{percent(effect.probability)} for {effect.name}" for effect in listed])
+    named = joined([f"{effect.name} ({percent(effect.probability)})" for effect in likely])
+    return [f"Not selected, but more likely active than not: {named}."]
 
 
 def greedy(result: StepwiseResult | LarsResult) -> list[str]:
@@ -132,8 +133,8 @@ def greedy(result: StepwiseResult | LarsResult) -> list[str]:
 
 
 def _aliases(result: Selection) -> list[str]:
-    touched = [group for group in result.groups if set(group) & set(result.selected)]
-    return [f"The data cannot tell {joined(group)} apart." for group in touched[:_MOST_ALIASES]]
+    groups = selected_groups(result)[:_MOST_ALIASES]
+    return [f"The data cannot tell {joined(group)} apart." for group in groups]
 
 
 def _forced(result: Selection) -> list[str]:
@@ -141,8 +142,3 @@ def _forced(result: Selection) -> list[str]:
         return []
     verb = "were" if forced[1:] else "was"
     return [f"{joined(forced)} {verb} forced into every model, which is no sign of an effect."]
-
-
-def _with_probability(rival: Explanation) -> str:
-    alike = ", with the models that fit exactly as well" * bool(rival.models[1:])
-    return f"{joined(rival.terms)} ({percent(rival.probability)}{alike})"

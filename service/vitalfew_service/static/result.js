@@ -4,14 +4,14 @@ import { guarded } from "./alerts.js";
 import { call, isActive, jobPath, json, latestOnly } from "./api.js";
 import { $, listed, save } from "./dom.js";
 import { fileOf, refreshJobs } from "./jobs.js";
-import { showRuns } from "./runs.js";
+import { offerPredictions } from "./predictions.js";
 
 export let shownJob;
 const nextWatch = latestOnly();
 
 export function clearResult() {
   shownJob = undefined;
-  showRuns();
+  offerPredictions();
   $("job").hidden = $("report").hidden = $("downloads").hidden = true;
   return nextWatch();
 }
@@ -33,7 +33,7 @@ export async function watchJob(job) {
   $("report").style.height = "0";
   $("report").srcdoc = report;
   $("report").hidden = $("downloads").hidden = false;
-  showRuns(job.result ? job : await json(jobPath(job.id), { signal }));
+  offerPredictions(job.result ? job : await json(jobPath(job.id), { signal }));
 }
 
 function showStatus(job) {

@@ -70,7 +70,7 @@ function explain() {
   const [used, method] = [texts($("settings")), methodName()];
   const unused = Object.keys(typed).filter((name) => typed[name] && !(name in used));
   const remarks = [
-    method !== $("method").value && "Blocks, and settings about terms or follow-up runs, choose SAMS.",
+    method !== $("method").value && "SAMS will be used, for the blocks or settings that you gave.",
     method && !SPECS[method].heredity && marked("block").length && "This method tests blocks as it does other categories.",
     unused.length && `Kept, but not used by this method: ${listed(unused, 12)}.`,
   ];

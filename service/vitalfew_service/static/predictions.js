@@ -1,4 +1,4 @@
-// What comes after an answer: the runs to do next, and predictions for new ones.
+// Predictions for new runs, typed or from a file.
 
 import { Mistake, guarded } from "./alerts.js";
 import { call, jobPath, json, latestOnly, post, uploadFile } from "./api.js";
@@ -11,32 +11,15 @@ const ROWS_SHOWN = 100;
 const nextPrediction = latestOnly();
 let job, results;
 
-export function showRuns(finished) {
+export function offerPredictions(finished) {
   nextPrediction();
   job = finished;
-  results = job?.result ? Object.values(job.result.responses ?? [job.result]) : [];
-  $("follow-up").replaceChildren(...results.filter((result) => result.follow_up?.length).map(followUp));
-  results = results.filter((result) => result.model);
+  results = job?.result ? Object.values(job.result.responses ?? [job.result]).filter((result) => result.model) : [];
   $("prediction").hidden = !results.length;
   $("predictions").replaceChildren();
   const needed = new Set(results.flatMap((result) => result.selected_variables ?? result.model.factors.map(({ name }) => name)));
   const factors = new Map(results.flatMap((result) => result.model.factors.map((factor) => [factor.name, factor])));
   $("new-run").replaceChildren(...[...factors.values()].filter(({ name }) => needed.has(name)).map(factorField));
-}
-
-function followUp(result) {
-  const runs = result.follow_up.map((run, at) => ({ ...run, ...result.follow_up_labels[at] }));
-  const names = Object.keys(runs[0]);
-  const path = `${jobPath(job.id)}/follow-up?${new URLSearchParams({ response: result.response })}`;
-  const content = async () => (await call(path)).blob();
-  const title = job.result.responses ? `Runs to do next, for ${result.response}` : "Runs to do next";
-  return element(
-    "section",
-    {},
-    element("h3", {}, title),
-    hint("Do these runs, add them to your file, and run the analysis again."),
-    ...tableWithDownload(names, runs.map((run) => names.map((name) => run[name])), "Save runs as CSV", "follow-up", content),
-  );
 }
 
 function factorField({ name, labels, low, high }) {
@@ -47,25 +30,46 @@ function factorField({ name, labels, low, high }) {
   return element("label", {}, name, control);
 }
 
-/** `data` is columns, of which the table repeats `names`. */
+/** `data` is columns, of which the table and the file repeat `names`. */
 async function predict(data, names, signal) {
-  const columns = names.map((name) => [name, data[name]]);
+  const answers = [];
   for (const { response } of results) {
-    const found = await post(`${jobPath(job.id)}/predict`, { data, response }, { signal });
-    const outside = found.outside.map((flag) => (flag ? "yes" : "no"));
-    columns.push([`predicted ${response}`, found.values], ["95% low", found.low], ["95% high", found.high]);
-    columns.push(["outside the data", outside]);
+    answers.push({ response, ...(await post(`${jobPath(job.id)}/predict`, { data, response }, { signal })) });
   }
-  const rows = columns.at(-1)[1].map((_, at) => columns.map(([, cells]) => cells[at]));
-  $("predictions").replaceChildren(...tableWithDownload(columns.map(([name]) => name), rows, "Save predictions as CSV", "predictions"));
+  const runs = answers[0].values.map((_, at) => names.map((name) => data[name][at]));
+  const onclick = () => save(asCsv(sideBySide(answers, names, runs)), `vitalfew-${job.id}-predictions.csv`);
+  $("predictions").replaceChildren(
+    element("div", { className: "scroll", tabIndex: 0 }, table(answers, names, runs.slice(0, ROWS_SHOWN))),
+    element("button", { type: "button", onclick }, "Save predictions as CSV"),
+    runs.length > ROWS_SHOWN ? hint(` The file has all ${counted(runs.length, "run")}.`) : "",
+  );
 }
 
-function tableWithDownload(header, rows, label, kind, content = () => asCsv([header, ...rows])) {
-  const body = element("tbody", {}, ...rows.slice(0, ROWS_SHOWN).map((cells) => row(cells.map(short))));
-  const table = element("table", { className: "runs" }, element("thead", {}, row(header, "th")), body);
-  const onclick = guarded(async () => save(await content(), `vitalfew-${job.id}-${kind}.csv`));
-  const more = rows.length > ROWS_SHOWN ? [hint(` The file has all ${counted(rows.length, "row")}.`)] : [];
-  return [element("div", { className: "scroll", tabIndex: 0 }, table), element("button", { type: "button", onclick }, label), ...more];
+/** A row for each run and response, with the answer first, where a phone shows it. */
+function table(answers, names, runs) {
+  const rows = runs.flatMap((run, at) =>
+    answers.map(({ response, values, low, high, outside }) => {
+      const span = low[at] === null || high[at] === null ? null : high[at] - low[at];
+      const interval = span === null ? "" : `${rounded(low[at], span)} to ${rounded(high[at], span)}`;
+      const warning = outside[at] ? ", outside the data" : "";
+      return row([response, rounded(values[at], span) + warning, interval, ...run.map(short)]);
+    }),
+  );
+  const header = row(["Response", "Predicted", "95% interval", ...names], "th");
+  return element("table", { className: "runs" }, element("thead", {}, header), element("tbody", {}, ...rows));
+}
+
+/** To three digits of `span`, as the report does. */
+function rounded(value, span) {
+  if (value === null || !span) return short(value);
+  const decimals = 2 - Math.floor(Math.log10(span));
+  return decimals > 12 ? value.toPrecision(6) : value.toFixed(Math.max(decimals, 0));
+}
+
+function sideBySide(answers, names, runs) {
+  const headings = ({ response }) => ["predicted", "95% low", "95% high", "outside the data for"].map((part) => `${part} ${response}`);
+  const cells = (at) => answers.flatMap(({ values, low, high, outside }) => [values[at], low[at], high[at], outside[at] ? "yes" : "no"]);
+  return [[...names, ...answers.flatMap(headings)], ...runs.map((run, at) => [...run, ...cells(at)])];
 }
 
 function asCsv(rows) {
