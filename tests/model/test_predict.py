@@ -98,3 +98,12 @@ def test_intervals_hold_new_runs_despite_doubt_about_the_model():
         prediction = vitalfew.analyze(runs, "y", {"name": "sams", "n_models": 1000}).predict(new)
         held.append((prediction.low < y) & (y < prediction.high))
     assert 0.9 < np.mean(held) < 0.98
+
+
+@pytest.mark.parametrize("name", [*METHODS, "fdr", "cart", "evaluate"])
+def test_a_pass_or_fail_is_predicted_between_0_and_1(name):
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 60))
+    runs = {"A": a, "B": b, "y": np.where(a + b > 0, "pass", "fail").tolist()}
+    prediction = vitalfew.analyze(runs, "y", name).predict({"A": [-1, 1], "B": [-1, 1]})
+    assert prediction.values == pytest.approx([0, 1], abs=0.2)
+    assert 0 <= min(prediction.low) <= max(prediction.high) <= 1

@@ -94,3 +94,11 @@ def test_groups_cover_any_column_and_none_is_empty(cells, n_groups):
         assert len(tops) == len(set(filled))
     elif len(set(filled)) == len(filled):
         assert np.ptp(sizes) <= 1
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1, 1e9), (1e-200, 0), (1e90, 0), (1e-120, 1e-112)])
+def test_the_split_is_a_t_test_in_any_units_and_after_an_outlier(unit, offset):
+    x, y = np.random.default_rng(0).integers(100, size=(2, 50)).astype(float)
+    x[0] = 1e6
+    result = textbook({"x": offset + unit * x, "y": y}, "response_split")
+    assert p_values(result) == pytest.approx([f_test(x, y > np.median(y))], rel=1e-6)

@@ -7,6 +7,7 @@ import pytest
 
 from vitalfew import InputError
 from vitalfew.data.empty_cells import settle_empty_cells
+from vitalfew.data.row_keys import row_labels
 from vitalfew.data.sample import select_samples
 from vitalfew.schema.analysis import Roles
 from vitalfew.tables.load import load_table
@@ -170,3 +171,28 @@ def test_a_parameter_that_a_setting_turns_off_costs_no_rows():
     columns = {"on": [0, 0, *[1] * 10], "rate": [None, None, *range(10)], "y": np.arange(12.0) ** 2}
     (runs,) = select_samples(load_table(columns), Roles(response="y", predictors=["on", "rate"]))
     assert not settle_empty_cells(runs).dropped_rows
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rows_share_a_label_exactly_when_they_are_equal(seed):
+    random = np.random.default_rng(seed)
+    shape = random.choice([1, 3, 40, 700]), random.choice([2, 30, 1500])
+    rare = random.choice([1.0, -0.0, np.nan, 1e-300], shape)
+    x = np.where(random.random(shape) < random.choice([0.005, 0.5]), rare, 0.0)
+    x = x[:, random.integers(shape[1], size=shape[1])]
+    seen = {}
+    expected = [seen.setdefault(repr((row + 0.0).tolist()), len(seen)) for row in x.T]
+    assert row_labels(x).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_arrays_in_any_layout_become_the_same_table(seed):
+    random = np.random.default_rng(seed)
+    matrix = random.integers(9, size=(random.choice([3, 700, 30_000]), 40)).astype(float)
+    layouts = [matrix, np.asfortranarray(matrix), matrix.astype("i4"), matrix[::-1].copy()[::-1]]
+    choices = np.repeat(random.integers(len(layouts) + 1, size=10), 4)
+    columns = {
+        f"x{at}": layouts[choice][:, at] if choice < len(layouts) else matrix[:, at].tolist()
+        for at, choice in enumerate(choices)
+    }
+    assert np.array_equal(load_table(columns).values, matrix.T)

@@ -66,6 +66,19 @@ class Sample:
         return row_labels(self.x)
 
     @property
+    def bounds(self) -> tuple[float, float] | None:
+        """Of a pass or fail."""
+        return (0.0, 1.0) if ((self.y == 0) | (self.y == 1)).all() else None
+
+    @property
+    def mixture_shares(self) -> Floats:
+        return self.x[list(map(self.names.index, self.mixture))]
+
+    @property
+    def mixture_sum(self) -> float:
+        return float(np.median(self.mixture_shares.sum(axis=0))) if self.mixture else 0.0
+
+    @property
     def has_repeats(self) -> bool:
         """Rows with equal inputs, but not in a grid so small that only its repeats can test it."""
         n_runs = int(self.settings.max()) + 1

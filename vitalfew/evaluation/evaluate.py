@@ -182,7 +182,7 @@ class EvaluatePlan(SplitPlan[EvaluateSpec, EvaluateResult]):
         sample, known = self.task.sample, np.isfinite(self.y)
         used, encoding = set(best.variables), Encoding(sample)
         return ValidatedModel(
-            bounds=(0.0, 1.0) if np.isin(sample.y, (0, 1)).all() else None,
+            bounds=sample.bounds,
             factors=[
                 encoding.factor(at).code(1) for at, name in enumerate(sample.names) if name in used
             ],

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from vitalfew.arrays import Floats, Ints
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.linear.blocks import orthonormalize
-from vitalfew.linear.tolerances import RSS_FLOOR
+from vitalfew.linear.tolerances import RSS_FLOOR, SPANNED
 
 
 class OrthogonalFit:
@@ -40,6 +40,18 @@ class OrthogonalFit:
         self.residual -= (unit @ self.residual) * unit
         self.size += 1
         return True
+
+    def add_all(self, columns: Floats) -> Flags:
+        """Like `add` for each column of length 1, but by matrix products. There must be room."""
+        rest = columns - (columns @ self.basis.T) @ self.basis
+        rest -= (rest @ self.basis.T) @ self.basis
+        kept: Flags = np.vecdot(rest, rest) > SPANNED
+        kept[kept] = orthonormalize(rest := rest[kept], self.basis[:0])
+        units = self._basis[self.size : self.size + kept.sum()]
+        units[:] = rest[: len(units)]
+        self.residual -= (units @ self.residual) @ units
+        self.size += len(units)
+        return kept
 
     def truncate(self, size: int) -> None:
         """Keeps the first `size` columns, the intercept included."""

@@ -14,7 +14,7 @@ from vitalfew.model.term import Term
 
 _CELLS_AT_ONCE = 100_000
 """Products are formed in pieces that stay in the processor's cache."""
-_CELLS_LEARNED = 10_000
+_CELLS_LEARNED = 4000
 """Short columns cost more in calls than in cells, so neighbours are learned together."""
 
 
@@ -95,8 +95,7 @@ class Encoding(Factors):
             self._factors[variable] = CategoricalFactor.learn(name, values, sample.levels[name])
         elif name in sample.mixture:
             # Pseudo-components: 0 at a component's least share, and adding up to 1.
-            shares = sample.x[[sample.names.index(component) for component in sample.mixture]]
-            free = np.median(shares.sum(axis=0)) - shares.min(axis=1).sum()
+            free = sample.mixture_sum - sample.mixture_shares.min(axis=1).sum()
             least = float(values.min())
             self._factors[variable] = NumericFactor.about(name, values, least, float(free))
         else:

@@ -1,7 +1,7 @@
 """Rival models, fitted side by side, and the doubt that they add to a prediction."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 from scipy.linalg import qr
@@ -93,12 +93,13 @@ def predictive_model(fitted: FittedModel, chances: Chances | None = None) -> Reg
         degrees[variable] = max(degree, degrees.get(variable, 1))
     place = {variable: at for at, variable in enumerate(sorted(degrees))}
     return RegressionModel(
+        bounds=sample.bounds,
         scale=errors.scale,
         factors=[fitted.encoding.factor(at).code(degrees[at]) for at in place],
         terms=[[place[at] for at, degree in term for _ in range(degree)] for term in terms],
         coefficients=fitted.coefficients.tolist(),
         mixture=list(sample.mixture),
-        mixture_sum=np.median(sample.x[list(map(sample.names.index, sample.mixture))].sum(axis=0)),
+        mixture_sum=sample.mixture_sum,
         least_margin=fitted.range * np.sqrt(least),
         margin_root=[row[at:] for at, row in enumerate(triangle.tolist())],
     )
@@ -119,7 +120,8 @@ def _with_doubt(
     summed = np.bincount(
         cells.ravel(), (spreads[:, None, None] * rivals.inverses).ravel(), (count + 1) ** 2
     )
-    gaps = rivals.coefficients - np.pad(fitted.standard, (0, count - own))
+    gaps = rivals.coefficients.copy()
+    gaps[:, :own] -= fitted.standard
     margins = summed.reshape(count + 1, -1)[:-1, :-1]
     margins = margins + _NORMAL_QUANTILE**2 * (gaps.T * rivals.probabilities) @ gaps
 
@@ -128,12 +130,13 @@ def _with_doubt(
     ranks[: len(fitted.terms)] = -np.inf
     order = np.argsort(ranks.astype(np.float32), kind="stable")
     widths = np.bincount(rivals.owners[1:], minlength=len(order))
-    order = np.sort(order[widths[order].cumsum() < max(own, _KEPT_COLUMNS)])
-    kept = np.isin(rivals.owners, [-1, *order])
+    followed = np.ones(len(order) + 1, np.bool_)  # The last is for the intercept.
+    followed[order] = widths[order].cumsum() < max(own, _KEPT_COLUMNS)
+    kept = followed[rivals.owners]
     sizes, axes = np.linalg.eigh(margins[kept][:, kept])
     root = (axes * np.sqrt(np.maximum(sizes, 0))).T
     least = float(spreads.sum() * run_variance + shares[~kept].sum())
-    return [rivals.terms[at] for at in order], root, least
+    return list(compress(rivals.terms, followed)), root, least
 
 
 def _affordable(fitted: FittedModel, chances: Chances) -> Sequence[tuple[Term, ...]]:

@@ -1,14 +1,14 @@
 """Tests each variable's coefficients in one linear fit of them all."""
 
+from itertools import islice
+
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError
-from vitalfew.linear.blocks import orthonormalize
-from vitalfew.linear.orthogonal import unique_parts
+from vitalfew.linear.orthogonal import OrthogonalFit, unique_parts
 from vitalfew.linear.tails import CALIBRATED_BELOW, calibrated_tail, f_tail
-from vitalfew.linear.tolerances import RSS_FLOOR, SPANNED
 from vitalfew.plan import Reporter
 from vitalfew.screening.encoding import indicators
 from vitalfew.screening.evidence import Evidence, categorical_flags, count_empty_cells
@@ -38,16 +38,14 @@ def coefficient_evidence(
     sample: Sample, variables: Ints, calibrated: bool, reporter: Reporter
 ) -> Evidence:
     """The t test of a coefficient, or the F test of a categorical variable's, among `variables`."""
-    basis, triangle, owners = _decompose(sample, variables, reporter)
+    fit, triangle, owners = _decompose(sample, variables, reporter)
+    basis, residual = fit.basis[1:], fit.residual
     fitted_variables, firsts = np.unique(owners, return_index=True)
     starts = np.append(firsts, len(owners))
-    y = standardized(sample.y[None])[0]
-    coordinates = basis @ y
-    residual = y - coordinates @ basis
-    parts = unique_parts(triangle, coordinates, starts)
+    parts = unique_parts(triangle, basis @ fit.deviations, starts)
     gains = np.einsum("ij,ij->i", parts, parts)
-    explained = gains / (gains + max(residual @ residual, RSS_FLOOR))
-    widths, df = np.diff(starts), len(y) - 1 - len(basis)
+    explained = gains / (gains + fit.rss)
+    widths, df = np.diff(starts), len(residual) - fit.size
     tails = f_tail(explained, widths, df)
     for block in np.flatnonzero(calibrated & (tails < CALIBRATED_BELOW)):
         own = parts[block] @ basis
@@ -61,33 +59,30 @@ def coefficient_evidence(
         p_values,
         count_empty_cells(sample),
         remarks=dict.fromkeys(spanned, remark),
-        residuals=(residual, len(basis) + 1),
+        residuals=(residual, fit.size),
     )
 
 
-def _decompose(sample: Sample, variables: Ints, reporter: Reporter) -> tuple[Floats, Floats, Ints]:
-    """Q's rows, R and each column's variable, leaving out columns that earlier ones span."""
-    n, categorical = len(sample.y), categorical_flags(sample)
-    blocks = [
-        indicators(sample.x[j], n) if categorical[j] else standardized(sample.x[j : j + 1])
-        for j in variables
-    ]
-    owners = np.repeat(variables, [len(block) for block in blocks])
-    basis = np.concatenate(blocks)
-    del blocks
-    triangle = np.zeros((len(basis), len(basis)))
-    kept = np.zeros(len(basis), dtype=bool)
-    rank, step = 0, min(max(_PANEL_CELLS // n, 8), 64)
-    # Panel by panel, in place, so that the job can be canceled in between.
-    for start in range(0, len(basis), step):
-        columns = basis[start : start + step].copy()
-        rest = columns - (columns @ basis[:rank].T) @ basis[:rank]
-        rest -= (rest @ basis[:rank].T) @ basis[:rank]
-        adds = np.einsum("ij,ij->i", rest, rest) > SPANNED
-        kept[start : start + step][adds] = orthonormalize(units := rest[adds], basis[:0])
-        columns = columns[kept[start : start + step]]
-        basis[rank : rank + len(columns)] = units[: len(columns)]
-        rank += len(columns)
-        triangle[:rank, rank - len(columns) : rank] = basis[:rank] @ columns.T
-        reporter.progress((start / len(basis)) ** 2)
-    return basis[:rank], triangle[:rank, :rank], owners[kept]
+def _decompose(
+    sample: Sample, variables: Ints, reporter: Reporter
+) -> tuple[OrthogonalFit, Floats, Ints]:
+    """The fit, its R and each column's variable, leaving out columns that earlier ones span."""
+    n, categorical, count = len(sample.y), categorical_flags(sample), count_coefficients(sample)
+    fit = OrthogonalFit(standardized(sample.y[None])[0], count)
+    triangle, owners = np.zeros((count, count)), np.empty(count, np.int64)
+    pending = (
+        (j, column)
+        for j in variables.tolist()
+        for column in (
+            indicators(sample.x[j], n) if categorical[j] else standardized(sample.x[j : j + 1])
+        )
+    )
+    # Panel by panel, so that the job can be canceled in between.
+    while panel := list(islice(pending, min(max(_PANEL_CELLS // n, 8), 64))):
+        panel_owners, columns = map(np.array, zip(*panel, strict=True))
+        kept = fit.add_all(columns)
+        rank = fit.size - 1
+        added = slice(rank - kept.sum(), rank)
+        owners[added], triangle[:rank, added] = panel_owners[kept], fit.basis[1:] @ columns[kept].T
+        reporter.progress((rank / count) ** 2)
+    return fit, triangle[:rank, :rank], owners[:rank]

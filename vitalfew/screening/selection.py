@@ -67,8 +67,6 @@ class TermFit:
         self.fitted = FittedModel(Encoding(sample), kept, errors)
         self.fit = self.fitted.report(find_aliases(self.fitted.encoding, kept))
         self.model: PredictiveModel = predictive_model(self.fitted)
-        if np.isin(sample.y, (0, 1)).all():
-            self.model.bounds = (0.0, 1.0)
         short = f"The fit shows the strongest {len(kept):,} of {len(terms):,} terms."
         self.notes = [short] if len(kept) < len(terms) else []
 

@@ -16,6 +16,7 @@ from vitalfew.model.variances import whitened_fit
 from vitalfew.schema.base import Scale
 from vitalfew.search.cholesky import new_cholesky, refit
 from vitalfew.search.space import LARGEST_GRAM, Space
+from vitalfew.search.sums import model_sums
 
 Form = Literal["plain", "pure", "unforced"]
 """Forced terms are projected out, except in `unforced`, which keeps them for their effects.
@@ -117,8 +118,7 @@ def terms_in(models: Ids) -> Ids:
 
 def model_widths(problem: Problem, models: Ids) -> Ints:
     """Each model's number of columns, apart from the forced ones."""
-    widths: Ints = np.append(np.diff(problem.start), 0).take(models).sum(axis=1)
-    return widths
+    return model_sums(np.diff(problem.start), models)
 
 
 def effects_and_rss(problem: Problem, models: Ids) -> tuple[Floats, Floats]:

@@ -18,6 +18,7 @@ from vitalfew.model.heredity import read_heredity
 from vitalfew.model.term import Term, degree_of
 from vitalfew.schema.search import LARGEST_MODEL
 from vitalfew.schema.terms import TermSettings
+from vitalfew.search.sums import model_sums
 
 LARGEST_GRAM = 2500
 _WIDEST_MODEL = 1000
@@ -103,7 +104,7 @@ class Space:
 
     @cached_property
     def term_keys(self) -> Bits:
-        """Hashes of the terms, then of the runs, then 0 for the padding.
+        """Hashes of the terms, then of the runs.
 
         A term's does not depend on the order of the columns.
         """
@@ -121,12 +122,11 @@ class Space:
         )
         for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15):
             keys = (keys ^ keys >> np.uint64(29)) * np.uint64(multiplier)
-        return np.append(keys, np.uint64(0))
+        return keys
 
     def keys(self, models: Ids) -> Bits:
         """A hash of each model, which tells models apart and breaks ties among them."""
-        keys: Bits = self.term_keys.take(models) @ np.ones(models.shape[1], np.uint64)
-        return keys
+        return model_sums(self.term_keys.view(np.int64), models).view(np.uint64)
 
     def terms(self, model: Iterable[int]) -> tuple[Term, ...]:
         return tuple([self.heredity.terms[term] for term in model if term >= 0])

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vitalfew.arrays import Flags, Floats, Ids, Ints
+from vitalfew.arrays import Floats, Ids, Ints
 from vitalfew.data.sample import Sample
 from vitalfew.plan import Reporter
 from vitalfew.screening.encoding import level_means
 from vitalfew.screening.evidence import categorical_flags, map_chunks
 from vitalfew.screening.standardize import standardized
-from vitalfew.screening.trees.split_search import best_cuts, best_mimics
+from vitalfew.screening.trees.split_search import best_cuts, best_mimics, partition
 
 _NO_GAIN = 1e-12
 
@@ -63,19 +63,11 @@ class Tree:
             mimicked = direction * self._sides(order, variable, position, target)
             sides = np.where(sides == 0, mimicked, sides)
         high = sides > 0 if node.sides.sum() <= 0 else sides >= 0
-        node.children = tuple(self._child(node.rows, order, side) for side in (~high, high))
-        node.order = None
+        rows = node.rows[~high[node.rows]], node.rows[high[node.rows]]
+        lows, highs = (np.empty((len(order), len(own)), np.int32) for own in rows)
+        self._each(lambda at: partition(order[at], high, lows[at], highs[at]), len(node.rows))
+        node.children, node.order = tuple(map(self._leaf, rows, (lows, highs))), None
         return node.children
-
-    def _child(self, rows: Ints, order: Ids, inside: Flags) -> Node:
-        own_rows = rows[inside[rows]]
-        own = np.empty((len(order), len(own_rows)), np.int32)
-
-        def keep(chunk: slice) -> None:
-            own[chunk] = order[chunk][inside[order[chunk]]].reshape(-1, len(own_rows))
-
-        self._each(keep, len(rows))
-        return self._leaf(own_rows, own)
 
     def _leaf(self, rows: Ints, order: Ids) -> Node:
         gains, positions = self._scan(

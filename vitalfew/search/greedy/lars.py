@@ -92,7 +92,7 @@ class _Walk:
         ahead = constant + 2 * slope >= lead
         with np.errstate(divide="ignore", invalid="ignore"):
             shares = np.where(slope > 0, (slope + root) / lead, constant / (root - slope))
-        shares = np.where(ahead, 1, np.nan_to_num(shares))
+        shares = np.where(ahead, 1, np.fmax(shares, 0))
         self.open &= self._bundle_sums(self.outside) > 0
         return shares, constant + shares * (2 * slope + shares * curve)
 

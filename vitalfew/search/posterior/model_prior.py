@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ids, Ints
-from vitalfew.compiled import inlined_kernel, lean_kernel
-from vitalfew.model.rules import Rules, size_of
+from vitalfew.compiled import inlined_kernel
+from vitalfew.model.rules import Rules
 from vitalfew.search.space import Space
+from vitalfew.search.sums import model_sums
 
 DENSE_SHARE = 0.13, 0.8
 """From a design with far more terms than runs, to one that can estimate them all."""
@@ -130,10 +131,9 @@ def _dense(space: Space, units: Flags, length: int, reach: float) -> tuple[Float
     additive = np.interp(reach, [0, 1], ADDITIVE_SHARE)
     weights = np.append(additive, np.full(_RATES, (1 - additive) / _RATES))
     none = -np.outer(whole, np.log1p(odds)) - np.outer(lacking, np.log1p(MISSING_PARENT * odds))
-    others = np.logaddexp.reduce(
-        (none + np.log(weights))[:, None] + counts[:, None] * np.log(odds), axis=2
-    )
-    return mains, others
+    logs = (none + np.log(weights)).T[:, :, None] + np.outer(np.log(odds), counts)[:, None]
+    peaks = logs.max(axis=0)
+    return mains, peaks + np.log(np.exp(np.maximum(logs - peaks, -50)).sum(axis=0))
 
 
 def _log_steps(lowest: float) -> Floats:
@@ -172,16 +172,7 @@ def log_priors(
     )
 
 
-@lean_kernel
-def classify(is_main: Flags, models: Ids, sizes: Ints, mains: Ints) -> None:
-    for row in range(len(models)):
-        sizes[row] = size_of(models[row])
-        for at in range(sizes[row]):
-            mains[row] += is_main[models[row, at]]
-
-
 def classes(space: Space, models: Ids) -> tuple[Ints, Ints]:
     """Each model's size and number of main effects."""
-    sizes, mains = np.zeros((2, len(models)), np.int64)
-    classify(space.heredity.rules.is_main, models, sizes, mains)
-    return sizes, mains
+    is_main = space.heredity.rules.is_main
+    return model_sums(np.ones_like(is_main), models), model_sums(is_main, models)

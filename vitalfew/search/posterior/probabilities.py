@@ -138,7 +138,8 @@ class Probabilities:
 
     def draw(self, count: int) -> Chances:
         """Models that stand for the whole posterior, by systematic sampling."""
-        order = np.argsort(self.costs.astype(np.float32), kind="stable")
+        rows = np.flatnonzero(self.probabilities > 0.25 / count / len(self.costs))
+        order = rows[np.argsort(self.costs[rows].astype(np.float32), kind="stable")]
         places = np.searchsorted(
             self.probabilities[order].cumsum(), (np.arange(count) + 0.5) / count
         )
@@ -170,9 +171,14 @@ class Probabilities:
         return scales
 
     def _by_run(self, weights: Floats) -> Floats:
-        states, places = np.nonzero(self._states >= self.space.n_terms)
-        runs = self._states[states, places] - self.space.n_terms
+        states, runs = self._strays
         return _sums(runs, weights[states], self.space.n_runs)
+
+    @cached_property
+    def _strays(self) -> tuple[Ints, Ids]:
+        """The state and the run of each."""
+        cells = np.flatnonzero(self._states.ravel() >= self.space.n_terms)
+        return cells // self._states.shape[1], self._states.ravel()[cells] - self.space.n_terms
 
 
 def _sums(labels: Ints | Ids, weights: Floats, count: int = 0) -> Floats:

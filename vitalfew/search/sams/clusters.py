@@ -14,9 +14,13 @@ _PASSES = 6
 
 def cluster_models(terms: Ids, coefficients: Floats, count: int) -> Ints:
     """Each model's cluster by k-means, numbered in order of first appearance."""
-    points = np.zeros((len(terms), terms.max() + 1))
-    np.put_along_axis(points, terms, coefficients, axis=1)
-    points = points[:, np.argsort(-(points**2).sum(axis=0), kind="stable")[:_MOST_TERMS]]
+    sizes = np.bincount(terms.ravel(), coefficients.ravel() ** 2)
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_TERMS]
+    places = np.full(len(sizes), len(largest))
+    places[largest] = np.arange(len(largest))
+    points = np.zeros((len(terms), len(largest) + 1))
+    np.put_along_axis(points, places[terms], coefficients, axis=1)
+    points = np.ascontiguousarray(points[:, :-1])
     # From the best model and those furthest from it, so that no seed is needed.
     centres, distances = [0], np.full(len(points), np.inf)
     for _ in range(count - 1):

@@ -85,7 +85,7 @@ def most_frequent(
 
 
 @lean_kernel
-def count_pairs(models: Ids, counts: Ints) -> None:
+def count_pairs(models: Ids, counts: Ids) -> None:
     for row in range(len(models)):
         for second in range(models.shape[1]):
             for first in range(second):

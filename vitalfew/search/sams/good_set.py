@@ -8,12 +8,13 @@ import numpy as np
 
 from vitalfew.arrays import Floats, Ids
 from vitalfew.model.error_model import ErrorModel
-from vitalfew.schema.search import GoodModels, Raster, TermPair
+from vitalfew.schema.search import GoodModels, Raster
 from vitalfew.search.posterior.probabilities import by_name
 from vitalfew.search.regression import Regression, effects_and_rss, terms_in
 from vitalfew.search.sams.clusters import cluster_models
 from vitalfew.search.sams.frequent import count_pairs
 from vitalfew.search.space import Space
+from vitalfew.search.sums import model_sums
 
 _MOST_CONSIDERED = 10_000
 _VISITS_AT_ONCE = 50_000
@@ -84,7 +85,8 @@ def as_good_as(good: GoodSet, terms: list[int]) -> GoodSet:
     The later ones fit worse than that smaller model. At low noise they are most of the set, and
     would bury it. Rivals that fit as well all stay.
     """
-    holders = np.flatnonzero(np.isin(good.models, terms).sum(axis=1) == len(terms))
+    wanted = np.bincount(np.array(terms, np.int64), minlength=good.models.max() + 1)
+    holders = np.flatnonzero(model_sums(wanted, good.models) == len(terms))
     count = max(holders[-1] + 1, _FEWEST_GOOD) if len(holders) else len(good.rss)
     return GoodSet(good.models[:count], good.rss[:count])
 
@@ -102,18 +104,23 @@ def describe(space: Space, good: GoodSet, errors: ErrorModel, n_clusters: int) -
     )
 
 
-def _pairs(space: Space, models: Ids, frequencies: Floats) -> list[TermPair]:
-    common = np.sort(np.argsort(-frequencies, kind="stable")[:_LISTED_TERMS])
+def _pairs(space: Space, models: Ids, frequencies: Floats) -> list[Any]:
+    listed = min(np.count_nonzero(frequencies), _LISTED_TERMS)
+    common = np.sort(np.argsort(-frequencies, kind="stable")[:listed])
     places = np.full(space.n_terms, len(common), np.int32)
     places[common] = np.arange(len(common))
-    counts = np.zeros((len(common) + 1, len(common) + 1), np.int64)
+    counts = np.zeros((len(common) + 1, len(common) + 1), np.int32)
     count_pairs(places.take(models), counts)
-    flat = counts[:-1, :-1].ravel()
+    counts[-1] = counts[:, -1] = 0
+    flat = counts.ravel()
     pairs = np.flatnonzero(flat > 0)
-    pairs = np.sort(pairs - flat[pairs] * len(flat))[:_LISTED_PAIRS] % len(flat)
-    firsts, seconds = (space.names(common[each].tolist()) for each in divmod(pairs, len(common)))
+    ranks = pairs - flat[pairs] * np.int64(len(flat))
+    if len(ranks) > _LISTED_PAIRS:
+        ranks = np.partition(ranks, _LISTED_PAIRS)[:_LISTED_PAIRS]
+    pairs = np.sort(ranks) % len(flat)
+    firsts, seconds = (space.names(common[each].tolist()) for each in divmod(pairs, len(counts)))
     return [
-        TermPair(terms=(first, second), frequency=share)
+        {"terms": (first, second), "frequency": share}
         for first, second, share in zip(
             firsts, seconds, (flat[pairs] / len(models)).tolist(), strict=True
         )
