@@ -65,7 +65,7 @@ def test_importance_is_rparts(tmp_path, form):
         for name in sorted(case.active)[:3]:
             frame[name] = pd.qcut(frame[name], 5, labels=list("caebd")).astype(str)
     if form == "empty cells":
-        gaps = np.random.default_rng(0).random(case.x.T.shape) < 0.03
+        gaps = np.random.default_rng(0).random(case.x.T.shape) < 0.06  # Too many to drop.
         frame[case.names] = frame[case.names].mask(gaps)
     frame.to_csv(tmp_path / "data.csv", index=False)
     expected = run_peer("rpart.R", tmp_path / "data.csv")["importance"]

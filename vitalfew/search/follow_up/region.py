@@ -7,7 +7,8 @@ import numpy as np
 from vitalfew.arrays import Floats, Ints
 from vitalfew.data.structure import constant_sum
 from vitalfew.model.encoding import Encoding, Factors
-from vitalfew.model.factors import CategoricalFactor, Factor
+from vitalfew.model.factors import CategoricalFactor, Factor, NumericFactor
+from vitalfew.schema.model import NumberCode
 from vitalfew.schema.search import Run
 
 _MOST_LEVELS = 9
@@ -39,7 +40,7 @@ class Region:
             for place, dial in enumerate(self.dials)
             for variable, settings in zip(dial.variables, dial.settings, strict=True)
         }
-        self._templates: dict[int, Factor] = {}
+        self._codes: dict[int, NumberCode] = {}
 
     def dials_of(self, variables: set[int]) -> Ints:
         return np.unique([self._rows[variable][0] for variable in variables]).astype(np.int64)
@@ -66,13 +67,12 @@ class Region:
         return values
 
     def _on(self, variable: int, runs: Ints) -> Factor:
-        factor = self._templates.get(variable) or self.encoding.factor(variable)
-        values = self._values(variable, runs)
+        factor, values = self.encoding.factor(variable), self._values(variable, runs)
         if isinstance(factor, CategoricalFactor):
             return replace(factor, places=values.astype(np.int64))
-        factor = replace(factor, values=values, stored=factor.stored or factor.code(self._degree))
-        self._templates[variable] = factor
-        return factor
+        if variable not in self._codes:
+            self._codes[variable] = factor.code(self._degree)
+        return NumericFactor.replay(self._codes[variable], values)
 
 
 def _levels(factor: Factor) -> Floats:
