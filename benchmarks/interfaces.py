@@ -1,8 +1,6 @@
-"""Every method through every interface, at three sizes, with peak memory and beside its peer."""
+"""Every method and feature through every interface, with peak memory and beside its peer."""
 
 import math
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,13 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import httpx2
 import numpy as np
-import orjson
 import pandas as pd
 from sklearn.feature_selection import SelectFdr, f_classif
 
-from benchmarks.running import VITALFEW, Service, finish
+from benchmarks.callers import COLUMNS, Callers, Timing
+from benchmarks.running import Service
 from benchmarks.timing import duration, median_seconds, print_table, run_peer
 from vitalfew import analyze
 from vitalfew.client import Client
@@ -27,6 +24,8 @@ SEED = 90210
 DESIGNED = [(14, 6), (40, 12), (126, 38)]
 MANY_VARIABLES = [(40, 20), (300, 400), (950, 1265)]
 """Runs and variables: small, usual, and ten times the usual cells."""
+FEATURE_SIZES = [(24, 6, 100), (128, 38, 10_000)]
+"""Runs, factors and rows to predict: small and large."""
 
 Peer = Callable[[Path, pd.DataFrame, Any], float]
 
@@ -44,6 +43,29 @@ def simulated(runs: int, variables: int) -> pd.DataFrame:
     x = random.uniform(size=(variables, runs)).round(6)
     y = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
     return pd.DataFrame(x.T).add_prefix("x").assign(y=y + random.normal(0, 1, runs))
+
+
+def with_responses(frame: pd.DataFrame) -> pd.DataFrame:
+    """Three more, each with effects of its own."""
+    random = np.random.default_rng(SEED + 1)
+    effects = {f"y{at}": frame[f"x{at}"] * (2 + 1.5 * frame["x0"]) for at in (2, 3, 4)}
+    return frame.assign(**{name: random.normal(each, 0.7) for name, each in effects.items()})
+
+
+def with_whole_plots(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each has four runs, which share an error and the setting of one more factor."""
+    plots = np.arange(len(frame)) // 4
+    oven = 2.0 * (plots % 2) - 1
+    errors = np.random.default_rng(SEED + 1).normal(size=plots.max() + 1)
+    y = frame["y"] + 2 * oven + errors[plots]
+    return frame.drop(columns="y").assign(oven=oven, plot=plots, y=y)
+
+
+def with_weights(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row of less weight has more noise."""
+    random = np.random.default_rng(SEED + 1)
+    weights = random.integers(1, 5, len(frame))
+    return frame.assign(weight=weights, y=random.normal(frame["y"], 0.7 * np.sqrt(4 / weights - 1)))
 
 
 def pyoptex(file: Path, frame: pd.DataFrame, result: Any) -> float:
@@ -98,58 +120,53 @@ CASES = {
 }
 
 
-def command_line(file: Path, method: dict[str, Any]) -> tuple[float, int]:
-    """Seconds and peak bytes. A small launcher keeps this process's own size out of the peak."""
-    launcher = (
-        "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [VITALFEW, "analyze", str(file), "--response", "y", "--json"]
-    command += ["--method", orjson.dumps(method).decode()]
-    seconds, peak = subprocess.check_output([sys.executable, "-c", launcher, *command]).split()
-    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)
+def method_rows(callers: Callers) -> Iterator[list[str]]:
+    for label, case in CASES.items():
+        for size, shape in enumerate(DESIGNED if case.is_designed else MANY_VARIABLES):
+            frame = (designed if case.is_designed else simulated)(*shape)
+            timing = callers.analysis([frame], {"response": "y", "method": case.method})
+            versus = ""
+            if case.peer and size < case.peer_sizes:
+                (file,) = callers.files([frame])
+                theirs = case.peer(file, frame, analyze(frame, "y", case.method))
+                ratio = theirs / timing.library_seconds
+                versus = f"{case.peer_name}: {duration(theirs)} ({ratio:,.1f}×)"
+            yield [label, f"{shape[0]} × {shape[1]:,}", *timing.cells, versus]
 
 
-def method_rows(service: Service, http: httpx2.Client, folder: Path) -> Iterator[list[str]]:
-    with Client(service.url) as client:
-        for label, case in CASES.items():
-            for size, shape in enumerate(DESIGNED if case.is_designed else MANY_VARIABLES):
-                frame, file = (
-                    (designed if case.is_designed else simulated)(*shape),
-                    folder / "t.csv",
-                )
-                frame.to_csv(file, index=False)
-                dataset, fields = client.upload(file), {"response": "y", "method": case.method}
-                start = time.perf_counter()
-                result = analyze(frame, "y", case.method)
-                repeats = 7 if time.perf_counter() - start < 0.5 else 1
-                library, over_http, by_client = (
-                    median_seconds(work, repeats)
-                    for work in (
-                        partial(analyze, frame, "y", case.method),
-                        partial(finish, http, {"dataset": dataset.id, **fields}),
-                        partial(client.analyze, dataset, "y", case.method),
-                    )
-                )
-                seconds, peak = command_line(file, case.method)
-                versus = ""
-                if case.peer and size < case.peer_sizes:
-                    theirs = case.peer(file, frame, result)
-                    versus = f"{case.peer_name}: {duration(theirs)} ({theirs / library:,.1f}×)"
-                times = map(duration, (library, over_http, by_client, seconds))
-                yield [label, f"{shape[0]} × {shape[1]:,}", *times, f"{peak / 1e6:.0f} MB", versus]
+def feature_rows(callers: Callers) -> Iterator[list[str]]:
+    for runs, factors, n_new in FEATURE_SIZES:
+        for label, timing in _features(callers, designed(runs, factors), n_new):
+            yield [label, f"{runs} × {factors}", *timing.cells]
 
 
-def plot_rows(service: Service) -> Iterator[list[str]]:
-    with Client(service.url) as client:
-        for frame, name in ((designed(*DESIGNED[2]), "sams"), (simulated(100, 4000), "fdr")):
-            job = client.submit(frame, "y", {"name": name}, wait=600)
-            assert job.result is not None
-            for kind in plot_kinds(job.result):
-                draws = [partial(client.plot, job.id, kind, format) for format in ("png", "svg")]
-                yield [f"{name}: {kind}", *(_time_and_size(draw) for draw in draws)]
-            yield [f"{name}: the report", "", _time_and_size(partial(client.report, job.id))]
+def _features(callers: Callers, frame: pd.DataFrame, n_new: int) -> Iterator[tuple[str, Timing]]:
+    sams: dict[str, Any] = {"response": "y", "method": {"name": "sams"}}
+    analyses: dict[str, tuple[list[pd.DataFrame], dict[str, Any]]] = {
+        "None, for comparison": ([frame], {}),
+        "4 responses": ([with_responses(frame)], {"response": ["y", "y2", "y3", "y4"]}),
+        "Random effects: split-plot": ([with_whole_plots(frame)], {"random_effects": ["plot"]}),
+        "Weights": ([with_weights(frame)], {"weights": "weight"}),
+        "4 stacked data sets": ([frame[start::4] for start in range(4)], {}),
+        "4 follow-up runs": ([frame], {"method": {"name": "sams", "follow_up": 4}}),
+    }
+    for label, (frames, fields) in analyses.items():
+        yield label, callers.analysis(frames, sams | fields)
+    factors = frame.columns.drop("y")
+    settings = np.random.default_rng(SEED + 1).uniform(-1, 1, (n_new, len(factors))).round(3)
+    new = pd.DataFrame(settings, columns=factors)
+    yield f"Prediction of {n_new:,} rows", callers.prediction(frame, sams, new)
+    yield "The report (command line: with its analysis)", callers.report(frame, sams)
+
+
+def plot_rows(client: Client) -> Iterator[list[str]]:
+    for frame, name in ((designed(*DESIGNED[2]), "sams"), (simulated(100, 4000), "fdr")):
+        job = client.submit(frame, "y", {"name": name}, wait=600)
+        assert job.result is not None
+        for kind in plot_kinds(job.result):
+            draws = [partial(client.plot, job.id, kind, format) for format in ("png", "svg")]
+            yield [f"{name}: {kind}", *(_time_and_size(draw) for draw in draws)]
+        yield [f"{name}: the report", "", _time_and_size(partial(client.report, job.id))]
 
 
 def _time_and_size(fetch: Callable[[], bytes | str]) -> str:
@@ -157,14 +174,19 @@ def _time_and_size(fetch: Callable[[], bytes | str]) -> str:
 
 
 def main() -> None:
-    with TemporaryDirectory() as name, Service(Path(name)) as service, service.http() as http:
+    with (
+        TemporaryDirectory() as name,
+        Service(Path(name)) as service,
+        service.http() as http,
+        Client(service.url) as client,
+    ):
         time.sleep(3)  # The API's first helper is still importing.
-        header = ["Method", "Runs × variables", "Library", "HTTP", "Client", "Command line"]
-        header += ["Peak memory", "Peer (times the library)"]
-        print_table(
-            "Every method through every interface", header, method_rows(service, http, Path(name))
-        )
-        print_table("Plots over HTTP", ["Plot", "PNG", "SVG"], plot_rows(service))
+        callers = Callers(http, client, Path(name))
+        header = ["Method", "Runs × variables", *COLUMNS, "Peer (times the library)"]
+        print_table("Every method through every interface", header, method_rows(callers))
+        header = ["Feature", "Runs × factors", *COLUMNS]
+        print_table("Features of sams through every interface", header, feature_rows(callers))
+        print_table("Plots over HTTP", ["Plot", "PNG", "SVG"], plot_rows(client))
 
 
 if __name__ == "__main__":
