@@ -28,9 +28,8 @@ from vitalfew.schema.jobs import (
 )
 from vitalfew.schema.model import Prediction
 from vitalfew.schema.tables import ReadOptions
-from vitalfew.tables.load import Data, columns_json, file_bytes, load_table
+from vitalfew.tables.load import Data, columns_json, file_bytes, load_table, need_text_option
 from vitalfew.tables.runs import load_runs
-from vitalfew.tables.spelling import looks_numeric
 from vitalfew.tables.stacking import as_sources
 from vitalfew.tables.table import Table
 from vitalfew.transport import Transport, once, whole_lines
@@ -86,7 +85,7 @@ class Client:
         else:
             name = {"name": options.pop("name")} if "name" in options else {}
             table = load_table(data, options=parse(ReadOptions, options))  # So not again there.
-            content, options = columns_json(table), name | {"text": _labels_like_numbers(table)}
+            content, options = columns_json(table), name | {"text": _text_columns(table)}
         headers = once(idempotency_key)
         answer = self._transport.send(
             "POST", "/datasets", content=content, params=options, headers=headers
@@ -217,7 +216,7 @@ class Client:
     def _source(self, data: Source, prefix: str, key: str | None) -> dict[str, object]:
         if not isinstance(data, DatasetSummary | str | os.PathLike):
             data = load_table(data)
-            if not _labels_like_numbers(data):
+            if not _text_columns(data):
                 return {f"{prefix}data": orjson.Fragment(columns_json(data))}
         return {f"{prefix}dataset": self._dataset_id(data, key and prefix + key)}
 
@@ -253,9 +252,9 @@ def _file_to_send(path: str | os.PathLike[str]) -> bytes:
     return file_bytes(path)
 
 
-def _labels_like_numbers(table: Table) -> list[str]:
+def _text_columns(table: Table) -> list[str]:
     """Columns, such as a frame's category of numbers, that JSON alone would not keep as labels."""
-    return [name for name, labels in table.levels.items() if any(map(looks_numeric, labels))]
+    return [name for name, labels in table.levels.items() if need_text_option(labels)]
 
 
 def _path_part(item: JobId | DatasetId) -> str:

@@ -52,12 +52,19 @@ def test_data_sets_are_reused_listed_and_deleted(client):
     assert refused.value.status == 404
 
 
-def test_a_frame_s_category_of_numbers_stays_a_category(client):
-    frame = pd.DataFrame(experiment()).assign(lot=pd.Categorical([1, 2, 3] * 8))
-    frame["y"] += 9 * (frame["lot"] == 2)
-    result = client.analyze(frame, "y", {"name": "sams"})
-    assert result == vitalfew.analyze(frame, "y", {"name": "sams"})
+@pytest.mark.parametrize(
+    "labels",
+    [[1, 2, 3], ["01", "1", "2"], ["AS", "NA", "EU"], ["false", "true"], ["Low", "low", "high"]],
+    ids=str,
+)
+def test_a_frame_s_category_keeps_its_labels(client, labels):
+    frame = pd.DataFrame(experiment()).assign(lot=pd.Categorical(labels * (24 // len(labels))))
+    frame["y"] += 9 * (frame["lot"] == labels[1])
+    job = client.submit(frame, "y", {"name": "sams"}, wait=60)
+    result = vitalfew.analyze(frame, "y", {"name": "sams"})
+    assert job.result == result
     assert "lot" in result.selected
+    assert client.predict(job, frame) == result.predict(frame)
 
 
 def test_reading_options_apply_once_to_data_in_memory(client):

@@ -30,6 +30,7 @@ from vitalfew.tables.formats import (
 )
 from vitalfew.tables.json_text import parse_json, read_json
 from vitalfew.tables.memory import read_object
+from vitalfew.tables.spelling import looks_numeric
 from vitalfew.tables.table import Table
 from vitalfew.tables.workbook import read_workbook
 
@@ -39,6 +40,7 @@ __all__ = [
     "describe_columns",
     "file_bytes",
     "load_table",
+    "need_text_option",
     "parse_json",
     "read_table",
 ]
@@ -112,6 +114,15 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             f"character set in the option `encoding`, or send {READABLE}."
         )
     return text.removeprefix(b"\xef\xbb\xbf")
+
+
+def need_text_option(labels: list[str]) -> bool:
+    """Whether cells with these labels could be read otherwise, as '01', 'NA' or 'true' would."""
+    try:
+        kept = load_table({"cells": labels}).levels.get("cells") == labels
+    except InputError:
+        return True
+    return not kept or any(map(looks_numeric, labels))
 
 
 def describe_columns(table: Table) -> list[ColumnInfo]:

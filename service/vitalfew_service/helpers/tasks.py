@@ -119,7 +119,7 @@ def predict(call: Call, *, job_id: str) -> bytes:
             f"There are {n_rows:,} rows to predict, and the limit is {most:,} a request. Send them "
             "in parts, or raise VITALFEW_MAX_PREDICT_ROWS."
         )
-    runs = load_runs(request.data)
+    runs = load_runs(request.data, result.model_of(request.response).factors)
     check_shape(runs.n_rows, len(runs.names), limits)
     return orjson.dumps(dict(result.predict(runs, request.response)))
 
