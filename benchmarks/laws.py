@@ -71,6 +71,16 @@ def stray(factors: Columns, random: Generator) -> Experiment:
     return experiment
 
 
+def mistyped(factors: Columns, random: Generator) -> Experiment:
+    """In the factors' own units, and with a slipped decimal point in one setting."""
+    experiment = clean(factors, random)
+    for name, coded in factors.items():
+        experiment.runs[name] = random.uniform(2, 10) + coded
+    column = experiment.runs[random.choice(list(factors))]
+    column[random.integers(len(column))] *= random.choice([0.1, 10])
+    return experiment
+
+
 def curved(factors: Columns, random: Generator) -> Experiment:
     experiment = _experiment(factors, _few(factors, random), random)
     experiment.runs["y"] = np.exp(experiment.runs["y"] / 4)
@@ -139,6 +149,10 @@ LAWS: dict[str, Callable[[Generator], Experiment]] = {
         f"{law.__name__}, {name}": partial(law, factors)
         for law in (clean, stray, curved)
         for name, factors in _SMALL.items()
+    },
+    **{
+        f"mistyped, {name}": partial(mistyped, factors)
+        for name, factors in (_SMALL | {"Box–Behnken": box_behnken("ABCD")}).items()
     },
     **{f"crowded, PB{n}": partial(crowded, n, k) for n, k in ((12, 7), (20, 9), (24, 11))},
     "three-way": three_way,

@@ -235,8 +235,38 @@ def test_one_defect_among_zeros_is_a_stray_run():
 def test_a_run_that_carries_a_term_alone_is_named(random):
     runs = with_response(factorial("ABCD"), {"A": 2, "B": 1}, 0.3, random)
     runs["A"] = np.where(np.arange(16) == 2, 1500, 175 + 25 * runs["A"])
-    result = vitalfew.analyze(runs, "y", "sams")
+    result = vitalfew.analyze(runs, "y", {"name": "sams", "stray_rate": 0})
     assert result.notes[0].startswith("Row 3 alone")
+
+
+@both
+@pytest.mark.parametrize("typo", [1500, 15])
+@pytest.mark.parametrize("jitter", [0, 0.5])
+def test_a_mistyped_setting_costs_its_run_and_nothing_else(random, name, typo, jitter):
+    runs = with_response(factorial("ABCD"), {"A": 2, "B": 1}, 0.3, random)
+    runs["A"] = np.where(np.arange(16) == 2, typo, random.normal(175 + 25 * runs["A"], jitter))
+    result = vitalfew.analyze(runs, "y", name)
+    assert result.selected == ["A", "B"]
+    assert [gone.rows for gone in result.rows.dropped] == [[3]]
+    assert result.fit.coefficients["A"] == pytest.approx(2 / 25, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [3.0 ** np.arange(12), [10] * 10 + [9, 100], [-1, 1] * 4 + [0] * 3 + [2.83], [0] * 11 + [1]],
+    ids=["doses", "steps from a base", "one star point", "one step"],
+)
+def test_a_far_setting_that_was_planned_keeps_its_run(random, settings):
+    runs = {"A": settings, "B": [-1, -1, 1, 1] * 3, "y": random.normal(size=12)}
+    assert vitalfew.analyze(runs, "y", "sams").rows.used == 12
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_large_blocks_hide_no_effect_from_replicates(seed):
+    random, blocks = np.random.default_rng(seed), np.repeat(np.arange(6), 6)
+    x = np.tile([-1, 1], 18)
+    y = random.normal(30 * x + random.normal(0, 50, 6)[blocks])
+    assert vitalfew.analyze({"Block": blocks + 1, "x": x, "y": y}, "y").selected == ["x"]
 
 
 def test_an_interval_widens_where_an_excluded_alias_would_differ(random):

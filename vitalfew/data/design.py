@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import with_mixture
 from vitalfew.linear.spans import unit_lines
 
-_MOST_LEVELS = 9
 _MOST_FACTORS = 150
 _ROWS_SEEN = 2000
 
@@ -21,7 +21,7 @@ def is_designed(sample: Sample) -> bool:
         return False
     if with_mixture(sample).mixture:
         return True  # Its components can be neither even nor independent.
-    x = sample.x[:, :: len(sample.y) // _ROWS_SEEN + 1]
+    x = at_nominal_levels(sample.x[:, :: len(sample.y) // _ROWS_SEEN + 1])
     n_rows = x.shape[1]
     levels = [np.unique(column[~np.isnan(column)], return_counts=True)[1] for column in x]
     few = [at for at, counts in enumerate(levels) if _are_few(counts, sample, at)]
@@ -37,4 +37,4 @@ def is_designed(sample: Sample) -> bool:
 
 def _are_few(counts: np.ndarray, sample: Sample, variable: int) -> bool:
     is_label = sample.names[variable] in sample.levels
-    return is_label or 1 < len(counts) <= min(_MOST_LEVELS, max(3, counts.sum() // 2))
+    return is_label or 1 < len(counts) <= min(MOST_LEVELS, max(3, counts.sum() // 2))

@@ -16,6 +16,7 @@ from scipy.special import betainc
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.bookkeeping import is_dakota
+from vitalfew.data.nominal import at_nominal_levels
 from vitalfew.data.row_keys import row_labels
 from vitalfew.linear.spans import unit_lines
 from vitalfew.tables.table import Table
@@ -61,9 +62,8 @@ def other_outputs(
     y = unit_lines(table.values[list(responses)][:, rows])
     seen = _columns_seen(table, np.array(candidates), rows, y, responses[0])
     is_label = np.array([table.names[at] in labelled for at in seen])
-    outputs, doubtful = _Columns(
-        table.values[seen, :_MOST_ROWS], rows, is_label, len(candidates)
-    ).judge(y)
+    whole = at_nominal_levels(table.values[seen, :_MOST_ROWS])
+    outputs, doubtful = _Columns(whole, rows, is_label, len(candidates)).judge(y)
     return seen[outputs].tolist(), seen[doubtful].tolist()
 
 

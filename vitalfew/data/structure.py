@@ -1,4 +1,4 @@
-"""What a table shows, undeclared, of its blocks, whole plots, repeats, labels and mixtures."""
+"""What a table shows, undeclared, of its blocks, plots, repeats, typos, labels and mixtures."""
 
 import re
 from collections.abc import Collection
@@ -8,6 +8,8 @@ import numpy as np
 
 from vitalfew.arrays import Floats
 from vitalfew.data.sample import Sample
+from vitalfew.errors import listed, quoted
+from vitalfew.tables.spelling import number_label
 
 _BLOCK = re.compile(
     r"(blocks?|blk|blocs?|bloques?|blocking|reps?|replicates?|replications?|(whole|main)?plots?|wp)"
@@ -20,6 +22,8 @@ _FEWEST_SETTINGS, _FEWEST_COPIES = 8, 3
 """Fewer copies may agree by rounding, and fewer settings would leave no error to test against."""
 _MOST_FACTORS = 60
 _MOST_GROUPINGS = 3
+_FAR = 1.5
+"""In ranges of the other settings. A star point whose mirror image was lost stays under 1."""
 ROUNDING = 0.02
 """By this share a mixture's sum may vary, as where a third is written 0.33."""
 
@@ -105,6 +109,37 @@ def without_copies(sample: Sample) -> Sample:
     if (sample.y != sample.y[firsts[labels]]).any():
         return sample
     return sample.keep_rows(firsts[labels] == np.arange(len(labels)), "a copy of an earlier row")
+
+
+def without_lone_settings(sample: Sample) -> Sample:
+    """Leaves out a run that alone lies far beyond a factor's other settings, as after a typo.
+
+    Were the setting right, that run would still fit only itself, and bend the factor's effect.
+    """
+    if len(sample.y) < _FEWEST_SETTINGS:
+        return sample
+    x = np.concatenate([sample.x, -sample.x]) / 2  # Both ends, and no gap overflows.
+    ordered = np.sort(x)
+    low, high, gap = ordered[:, 0], ordered[:, -2], ordered[:, -1] - ordered[:, -2]
+    # In a skewed column, as of doses or of a few steps from a base, far settings are usual.
+    even = np.abs(ordered[:, :-1].mean(axis=1) - (low / 2 + high / 2)) < (high - low) / 4
+    lone = {
+        sample.names[at % len(sample.x)]: int(x[at].argmax())
+        for at in np.flatnonzero(even & (gap / _FAR > high - low)).tolist()
+    }
+    lone = {name: run for name, run in lone.items() if name not in sample.levels}
+    keep = np.ones(len(sample.y), np.bool_)
+    keep[list(lone.values())] = False
+    if not lone or (~keep).sum() > len(keep) / _FEWEST_SETTINGS or not np.ptp(sample.y[keep]):
+        return sample
+    notes = [
+        f"Row {sample.row_numbers[run]} is left out: its {quoted(name)} of "
+        f"{number_label(sample.x[sample.names.index(name), run])} is far beyond all the others, as "
+        "after a typo. Correct it; or, if it is right, set 'stray_rate' to 0."
+        for name, run in lone.items()
+    ]
+    rest = sample.keep_rows(keep, f"a far setting of {listed(lone)}")
+    return replace(rest, notes=[*rest.notes, *notes])
 
 
 def with_mixture(sample: Sample) -> Sample:

@@ -8,7 +8,13 @@ import numpy as np
 
 from vitalfew.arrays import Ids
 from vitalfew.data.sample import Sample
-from vitalfew.data.structure import numbered_columns, with_groupings, with_mixture, without_copies
+from vitalfew.data.structure import (
+    numbered_columns,
+    with_groupings,
+    with_mixture,
+    without_copies,
+    without_lone_settings,
+)
 from vitalfew.errors import InputError, quoted
 from vitalfew.model.term import parse_term, variable_names
 from vitalfew.plan import Task
@@ -115,6 +121,8 @@ class Inquiry:
     def _structured(self, sample: Sample) -> Sample:
         if not sample.predictors_listed:
             sample = with_groupings(sample, self._named_columns(sample))
+        if self.spec.stray_rate != 0:
+            sample = without_lone_settings(sample)
         return with_mixture(without_copies(sample))
 
     def _named_columns(self, sample: Sample) -> set[str]:

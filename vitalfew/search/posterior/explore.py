@@ -88,7 +88,8 @@ class _Sweep:
         count = 0
         while count < len(self.searchers):
             count = len(self.searchers)
-            for effect in range(len(start.ratios)):
+            # The largest groups first: smaller ones would take up their variance, and keep it.
+            for effect in reversed(range(len(start.ratios))):
                 self._vary_ratio(effect)
             ratios = self._best[1]
             self.over([(scale, ratios) for scale in self.explorer.question.error_prior.scales])
