@@ -139,10 +139,14 @@ def uploads(service: Service, http: httpx2.Client) -> Iterator[Row]:
     forms = {"17 digits": frame, "4 decimals": frame.round(4), "0/1": frame.round()}
     for label, form in forms.items():
         content = as_csv(form.to_numpy().copy())
-        ours = median_seconds(partial(upload, http, content), 5)
+        # The store keeps a table once, so only an upload that is new to it writes the cells.
+        first = statistics.median(upload_and_delete(http, content) for _ in range(3))
+        again = median_seconds(partial(upload, http, content), 5)
         peer = median_seconds(lambda: pd.read_csv(io.BytesIO(content)), 5)  # noqa: B023
-        figure = f"{duration(ours)}, {ours / peer:.2f} times `pandas.read_csv` ({duration(peer)})"
-        yield f"Upload of 3,562 × 1,264, {label} ({len(content) / 1e6:.0f} MB)", figure
+        work = f"Upload of 3,562 × 1,264, {label} ({len(content) / 1e6:.0f} MB)"
+        for case, ours in (("new to the store", first), ("again", again)):
+            ratio = f"{ours / peer:.2f} times `pandas.read_csv` ({duration(peer)})"
+            yield f"{work}, {case}", f"{duration(ours)}, {ratio}"
     content = as_csv(frame[:2100].to_numpy().copy())
     job_id = finish(http, TRIVIAL)["id"]
     with ThreadPoolExecutor() as threads:
@@ -152,8 +156,17 @@ def uploads(service: Service, http: httpx2.Client) -> Iterator[Row]:
     yield f"Poll during {len(content) / 1e6:.0f} MB uploads", delays.result()
 
 
-def upload(http: httpx2.Client, content: bytes) -> None:
-    http.post("/v1/datasets", content=content).raise_for_status()
+def upload(http: httpx2.Client, content: bytes) -> httpx2.Response:
+    return http.post("/v1/datasets", content=content).raise_for_status()
+
+
+def upload_and_delete(http: httpx2.Client, content: bytes) -> float:
+    """The seconds of the upload alone."""
+    start = time.perf_counter()
+    answer = upload(http, content)
+    seconds = time.perf_counter() - start
+    http.delete(answer.headers["location"]).raise_for_status()
+    return seconds
 
 
 def open_streams(service: Service, http: httpx2.Client) -> Iterator[Row]:
