@@ -1,3 +1,5 @@
+import csv
+import html
 import json
 import subprocess
 
@@ -8,6 +10,8 @@ import vitalfew
 from benchmarks.running import VITALFEW
 from tests.calls import experiment, run
 from vitalfew.client import Client
+from vitalfew.report.export import result_csv
+from vitalfew.report.page import render_report
 from vitalfew.schema.analysis import METHODS
 
 
@@ -45,3 +49,14 @@ def test_every_interface_gives_the_same_result(service, http, file, name):
     ]
     for place in ([], ["--url", service.url]):
         assert json.loads(subprocess.check_output(command + place)) == as_json
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_result_can_be_shown_and_can_predict(file, name):
+    result = vitalfew.analyze(file, "y", name)
+    assert result.settings.method.title in result.summary()
+    assert result.settings.method.title in html.unescape(render_report(result))
+    assert list(result.records()[0]) == result.record_fields()
+    assert next(csv.reader(result_csv(result).splitlines())) == result.record_fields()
+    assert result.plot().axes
+    assert len(result.predict(file).values) == 40

@@ -73,3 +73,22 @@ def test_a_sparse_column_costs_no_rows(fraction, name):
 def test_greedy_methods_refuse_random_effects(fraction, name):
     with pytest.raises(vitalfew.InputError, match="random_effects"):
         vitalfew.analyze(fraction | {"day": np.arange(32) // 8}, "y", name, random_effects=["day"])
+
+
+def test_fits_of_repeated_runs_differ_only_by_a_stated_random_effect():
+    a, b, c = np.array(2 * list(product([-1.0, 0, 1], repeat=3))).T
+    alike = []
+    for seed, shared_error in product(range(4), (0, 3)):
+        random = np.random.default_rng(seed)
+        errors = random.normal(size=54) + shared_error * np.tile(random.normal(size=27), 2)
+        runs = {"A": a, "B": b, "C": c, "y": 12 * a + 9 * b + errors}
+        first, second = (vitalfew.analyze(runs, "y", m, scale="identity") for m in ("sams", "fdr"))
+        assert bool(second.fit.random_effects) == ("may share an error" in "".join(second.notes))
+        assumed = [
+            (each.selected, each.rows, len(each.fit.random_effects)) for each in (first, second)
+        ]
+        if assumed[0] == assumed[1]:
+            alike.append(shared_error)
+            for own, other in zip(first.fit.terms, second.fit.terms, strict=True):
+                assert (own.low, own.high) == pytest.approx((other.low, other.high), rel=1e-3)
+    assert set(alike) == {0, 3}

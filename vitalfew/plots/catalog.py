@@ -79,6 +79,8 @@ _HALF_NORMAL = Plot(
     "effects",
 )
 _RESIDUALS = Plot("residuals", fit.draw_residuals, captions.residuals, section="diagnostics")
+SELECTION = [*_EFFECTS, _RESIDUALS]
+"""Those that any `Selection` can have."""
 _FIT = [*_EFFECTS, _HALF_NORMAL, _RESIDUALS]
 SEARCH = [
     *_FIT,
@@ -178,11 +180,14 @@ def render_plot(result: AnyResult, kind: str, format: Format, response: str | No
 def draw_plot(result: AnyResult, kind: str | None = None, response: str | None = None) -> Figure:
     """`kind` defaults to the first that the result has."""
     result = result_for(result, response)
-    return draw(_drawing(result, kind or plot_kinds(result)[0]), _users_text(result))
+    kind = kind or next(iter(plot_kinds(result)), "")
+    return draw(_drawing(result, kind), _users_text(result))
 
 
 def _drawing(result: SingleResult, kind: str) -> Callable[[], Picture]:
     plots = available_plots(result)
+    if not plots:
+        raise InputError(f"This {result.method} result has no plots.")
     if kind not in plots:
         raise InputError(
             f"This {result.method} result has no plot {quoted(kind)}. It has {listed(plots)}."

@@ -57,8 +57,8 @@ class Method:
     """Its `Plan` class."""
     verdict: str
     """A function from its result to sentences, the answer first."""
-    plots: str
-    """A list of `Plot`."""
+    plots: str = "vitalfew.plots.catalog:SELECTION"
+    """A list of `Plot`. Default: the effects and the residuals."""
     warm_up: Sequence[Mapping[str, Any]] = ({},)
     """Settings that between them run all its kernels."""
 

@@ -1,6 +1,6 @@
 """Settings and results of the methods that follow one path of models."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -39,15 +39,6 @@ class GreedyResult(TermResult):
     """Candidate terms."""
     steps: list[Step]
     """The path of models. The first step adds the forced terms, if any, to the intercept."""
-
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"term": term, "coded_coefficient": coefficient}
-            for term, coefficient in self.fit.coded_coefficients.items()
-        ]
-
-    def record_fields(self) -> list[str]:
-        return ["term", "coded_coefficient"]
 
 
 class StepwiseSpec(GreedySpec):

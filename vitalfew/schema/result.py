@@ -14,6 +14,18 @@ from vitalfew.schema.model import Prediction, PredictiveModel
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_SHOWN = 8
+
+
+class _More:
+    """The rest of a long list, which a `repr` only counts."""
+
+    def __init__(self, rest: list[str]) -> None:
+        self.count = len(rest)
+
+    def __repr__(self) -> str:
+        return f"... {self.count:,} more"
+
 
 class DroppedRows(Report):
     reason: str
@@ -92,7 +104,8 @@ class Presentable(Report):
     def __repr_args__(self) -> Iterator[tuple[str, object]]:
         for name in ("response", "selected" if hasattr(self, "selected") else "selected_variables"):
             if (value := getattr(self, name, None)) is not None:
-                yield name, [*value[:8], ...] if isinstance(value, list) and value[9:] else value
+                long = isinstance(value, list) and len(value) > _MOST_SHOWN + 1
+                yield name, [*value[:_MOST_SHOWN], _More(value[_MOST_SHOWN:])] if long else value
 
 
 class Result(Presentable):
@@ -121,6 +134,15 @@ class Selection(Result):
     groups: list[list[str]]
     """Sets of terms or variables that the data cannot tell apart."""
     fit: Fit
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"term": term, "coded_coefficient": coefficient}
+            for term, coefficient in self.fit.coded_coefficients.items()
+        ]
+
+    def record_fields(self) -> list[str]:
+        return list(next(iter(self.records()), ("term", "coded_coefficient")))
 
 
 class TermResult(Selection):

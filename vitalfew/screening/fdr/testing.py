@@ -33,7 +33,7 @@ def gather_evidence(sample: Sample, distinct: Ints, spec: FdrSpec, reporter: Rep
         if not share_an_error(sample, *evidence.residuals or (standardized(sample.y[None])[0], 1)):
             return evidence
     evidence = _test(runs, distinct, spec, span(reporter, 0.5, 1))
-    note = f"Rows with equal inputs share an error, so they were tested as {len(runs.y):,} runs."
+    note = f"Rows with equal inputs may share an error, so they count as {len(runs.y):,} runs."
     return replace(
         evidence,
         empty_cells=count_empty_cells(sample),
