@@ -87,6 +87,37 @@ def curved(factors: Columns, random: Generator) -> Experiment:
     return experiment
 
 
+def percentage(random: Generator) -> Experiment:
+    """A yield near 100%."""
+    experiment = _experiment(factorial("ABCD"), _few(factorial("ABCD"), random), random)
+    experiment.runs["y"] = 100 / (1 + np.exp(-2.5 - experiment.runs["y"] / 4))
+    return experiment
+
+
+def doses(logarithmic: bool, random: Generator) -> Experiment:
+    """Four doses, each some times the last, which act through their logarithm or their size."""
+    coded = factorial("ABC", (-1.0, -1 / 3, 1 / 3, 1.0))
+    amounts = random.choice([2, 4, 10]) ** (1.5 * coded["A"])
+    factors = coded if logarithmic else coded | {"A": 2 * amounts / amounts.max()}
+    runs, truth, _ = _experiment(factors, _signed(["A", "B"], np.array([4, 2]), random), random)
+    return Experiment(runs | {"A": amounts}, truth)
+
+
+def jagged(random: Generator) -> Experiment:
+    """Five temperatures whose effects follow no curve, with replicates."""
+    steps, b = np.repeat(list(product(range(5), (-1.0, 1.0))), 3, axis=0).T
+    y = random.normal(random.normal(0, 5, 5)[steps.astype(int)] + 1.5 * b)
+    return Experiment({"A": 150 + 25 * steps, "B": b, "y": y}, {"A", "B"})
+
+
+def unlabelled_plots(random: Generator) -> Experiment:
+    """Four blocks with a whole plot for each A, which has no effect. Only the blocks are named."""
+    block, a, b = np.array(list(product(range(4), range(3), range(4)))).T
+    y = random.normal(2 * (b == 0) + random.normal(0, 3, (4, 3))[block, a])
+    labels = np.array(list("wxyz"))
+    return Experiment({"Block": block + 1, "A": labels[a], "B": labels[b], "y": y}, {"B"})
+
+
 def crowded(n_runs: int, count: int, random: Generator) -> Experiment:
     factors = plackett_burman(n_runs)
     terms = random.choice(list(factors), count, replace=False).tolist()
@@ -155,8 +186,13 @@ LAWS: dict[str, Callable[[Generator], Experiment]] = {
         for name, factors in (_SMALL | {"Box–Behnken": box_behnken("ABCD")}).items()
     },
     **{f"crowded, PB{n}": partial(crowded, n, k) for n, k in ((12, 7), (20, 9), (24, 11))},
+    "percentage": percentage,
+    "doses, logarithmic": partial(doses, True),
+    "doses, linear": partial(doses, False),
+    "jagged": jagged,
     "three-way": three_way,
     "split-plot": split_plot,
+    "unlabelled plots": unlabelled_plots,
     "repeats": repeats,
     "replicated": replicated,
     "surface": surface,

@@ -73,7 +73,8 @@ def analyze(
         categorical: Number columns whose values are labels.
         random_effects: Columns of labels, such as whole plots or days, whose runs share an error.
         weights: A column of relative precisions.
-        scale: "identity", "log", "sqrt", "reciprocal" or "logit"; "auto" leaves it to the method.
+        scale: "identity", "log", "sqrt", "reciprocal", "logit" or "percent_logit"; "auto" leaves
+            it to the method.
         validation: For the method `evaluate`, the rows on which to test its metamodels.
         reporter: Hears the progress, and each model that `sams` accepts.
         limits: Bounds on the table and on the work.

@@ -53,8 +53,12 @@ class Sample:
     """Those of the table whose cells are words. Other labels were numbers."""
     mixture: tuple[str, ...] = ()
     """The predictors that a method treats as the components of a mixture."""
+    log_axes: frozenset[str] = frozenset()
+    """The predictors that a method codes by their logarithm."""
     remarks: dict[str, str] = field(default_factory=dict)
     """By column, what was done to it."""
+    counters: dict[str, Floats] = field(default_factory=dict)
+    """The columns that number the runs, with a value for each row of the table."""
     all_runs: "Sample | None" = None
     """If some responses are empty: the sample with those rows still in it, and NaN in its `y`."""
     response_labels: tuple[str, ...] = ()
@@ -169,6 +173,11 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
     shared = last - first + 1 == len(names) and not assigned.categorical
     x = table.values[first : last + 1] if shared else table.values[assigned.predictors]
     labels = table.levels | {name: _label(x[names.index(name)]) for name in assigned.categorical}
+    counters = {
+        name: table.values[table.names.index(name)]
+        for name, reason in assigned.dropped.items()
+        if reason == "run counter"
+    }
     samples = [
         Sample(
             response=table.names[response],
@@ -187,6 +196,7 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
             random_effects={table.names[at]: table.values[at] for at in assigned.random_effects},
             other_roles=_other_roles(table, assigned),
             text_columns=frozenset(table.levels),
+            counters=counters,
             predictors_listed=roles.predictors is not None,
         )
         for response in assigned.responses

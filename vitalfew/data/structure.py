@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vitalfew.arrays import Floats
+from vitalfew.data.nominal import MOST_LEVELS
 from vitalfew.data.sample import Sample
 from vitalfew.errors import listed, quoted
 from vitalfew.tables.spelling import number_label
@@ -21,7 +22,9 @@ _FEWEST_LABELS = 4
 _FEWEST_SETTINGS, _FEWEST_COPIES = 8, 3
 """Fewer copies may agree by rounding, and fewer settings would leave no error to test against."""
 _MOST_FACTORS = 60
-_MOST_GROUPINGS = 3
+MOST_GROUPINGS = 3
+_DECADE = 8
+"""Near enough, as from 1 to 8 by doubling."""
 _FAR = 1.5
 """In ranges of the other settings. A star point whose mirror image was lost stays under 1."""
 ROUNDING = 0.02
@@ -33,7 +36,7 @@ def with_groupings(sample: Sample, spoken_for: Collection[str]) -> Sample:
     for name in list(sample.names):
         if name in spoken_for or len(sample.names) == 1:
             continue
-        if len(sample.random_effects) < _MOST_GROUPINGS and (reason := _why_grouping(sample, name)):
+        if len(sample.random_effects) < MOST_GROUPINGS and (reason := _why_grouping(sample, name)):
             labels = sample.x[sample.names.index(name)]
             rest = sample.keep_variables(np.array(sample.names) != name, reason)
             sample = replace(
@@ -77,16 +80,36 @@ def constant_within(sample: Sample, labels: Floats) -> list[int]:
     return constant
 
 
-def numbered_columns(sample: Sample) -> list[int]:
-    """The predictors that count 1, 2, 3 and on, and so may be labels as well as quantities."""
-    if len(sample.names) > _MOST_FACTORS:
-        return []
-    return [
-        at
-        for at, name in enumerate(sample.names)
-        if name not in sample.levels and name not in sample.mixture and _counts_up(sample.x[at])
-        if sample.x[at].min() in (0, 1)
-    ]
+def stepped_columns(sample: Sample) -> list[int]:
+    """The numbers that count up, or repeat a few values, and so may be labels too."""
+    return [at for at in _numbers(sample) if _counts_up(sample.x[at]) or _has_steps(sample.x[at])]
+
+
+def counts_from_one(column: Floats) -> bool:
+    """Or from 0."""
+    return _counts_up(column) and column.min() in (0, 1)
+
+
+def geometric_columns(sample: Sample) -> list[int]:
+    """The numbers that span a decade, and whose logarithms are the more evenly spread."""
+
+    def skew(values: Floats) -> float:
+        return abs(float((values - values[0]).mean() / (values[-1] - values[0])) - 0.5)
+
+    wide = np.fmin.reduce(sample.x, axis=1) * _DECADE
+    wide = (wide > 0) & (wide <= np.fmax.reduce(sample.x, axis=1))
+    levels = {at: np.unique(sample.x[at][sample.x[at] > 0]) for at in _numbers(sample) if wide[at]}
+    return [at for at, each in levels.items() if skew(np.log(each)) < skew(each) / 2 - 1e-9]
+
+
+def _numbers(sample: Sample) -> list[int]:
+    names = sample.names if len(sample.names) <= _MOST_FACTORS else []
+    return [at for at, name in enumerate(names) if name not in (*sample.levels, *sample.mixture)]
+
+
+def _has_steps(column: Floats) -> bool:
+    counts = np.unique_counts(column).counts
+    return _FEWEST_LABELS <= len(counts) <= MOST_LEVELS and bool(counts.min() > 1)
 
 
 def _counts_up(column: Floats) -> bool:

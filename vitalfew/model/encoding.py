@@ -98,12 +98,15 @@ class Encoding(Factors):
             free = sample.mixture_sum - sample.mixture_shares.min(axis=1).sum()
             least = float(values.min())
             self._factors[variable] = NumericFactor.about(name, values, least, float(free))
+        elif name in sample.log_axes:
+            self._factors[variable] = NumericFactor.on_log_axis(name, values)
         else:
             count = _CELLS_LEARNED // self.n_rows + 1
             block = slice(first := variable - variable % count, first + count)
             learned = NumericFactor.learn(sample.names[block], sample.x[block])
+            special = sample.levels, sample.mixture, sample.log_axes
             self._factors |= {
                 at: factor
                 for at, factor in enumerate(learned, first)
-                if factor.name not in sample.levels and factor.name not in sample.mixture
+                if not any(factor.name in each for each in special)
             }

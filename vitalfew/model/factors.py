@@ -1,7 +1,7 @@
 """One variable in coded form. Its code is learned from a sample, and replayed on new rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
 
@@ -27,6 +27,8 @@ class NumericFactor:
     half_range: float
     stored: NumberCode | None = None
     """On new rows, what the sample gave."""
+    logarithmic: bool = False
+    """If so, `coded`, `centre` and `half_range` are of the logarithm."""
     width = 1
 
     @classmethod
@@ -43,9 +45,14 @@ class NumericFactor:
         return cls(name, values, coded, centre, half_range)
 
     @classmethod
+    def on_log_axis(cls, name: str, values: Floats) -> "NumericFactor":
+        return replace(cls.learn([name], np.log(values[None]))[0], values=values, logarithmic=True)
+
+    @classmethod
     def replay(cls, code: NumberCode, values: Floats) -> "NumericFactor":
-        coded = np.where(np.isnan(values), code.fill, (values - code.centre) / code.half_range)
-        return cls(code.name, values, coded, code.centre, code.half_range, code)
+        axis = np.log(values) if code.logarithmic else values
+        coded = np.where(np.isnan(values), code.fill, (axis - code.centre) / code.half_range)
+        return cls(code.name, values, coded, code.centre, code.half_range, code, code.logarithmic)
 
     @property
     def empty(self) -> Flags:
@@ -70,6 +77,7 @@ class NumericFactor:
             high=np.fmax.reduce(self.values),
             centre=self.centre,
             half_range=self.half_range,
+            logarithmic=self.logarithmic,
             fill=self.coded.sum() / len(self.coded),
             power_means=[self._offset(power, True) for power in range(2, degree + 1)],
         )
@@ -84,8 +92,9 @@ class NumericFactor:
 
     def polynomials(self, degree: int, in_product: bool) -> list[Polynomial]:
         slope = 1 / np.float64(self.half_range)
+        name = f"ln({self.name})" if self.logarithmic else self.name
         expanded: Polynomial = {
-            part_name(self.name, power) if power else "": (
+            part_name(name, power) if power else "": (
                 comb(degree, power) * slope**power * (-self.centre * slope) ** (degree - power)
             )
             for power in range(degree + 1)

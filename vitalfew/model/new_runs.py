@@ -42,9 +42,11 @@ class NewRuns(Factors):
                     f"The model needs numbers in {quoted(code.name)}, not {listed(labels, 3)}."
                 )
             return np.full(len(cells), np.nan)
-        slack = 1e-9 * code.half_range
+        slack = 1e-9 * (np.abs(cells) if code.logarithmic else code.half_range)
         self.outside |= (cells < code.low - slack) | (cells > code.high + slack)
-        return cells
+        if code.logarithmic and needed and (cells <= 0).any():
+            raise InputError(f"The model takes the log of {quoted(code.name)}: keep it above 0.")
+        return np.where(cells > 0, cells, np.nan) if code.logarithmic else cells
 
     def _places(self, code: LabelCode, cells: Floats, needed: bool) -> Ints:
         filled, places = ~np.isnan(cells), np.full(len(cells), -1)

@@ -41,6 +41,13 @@ TRANSFORMS: dict[Scale, Transform] = {
         lambda y: (y > 0) & (y < 1),
         "between 0 and 1",
     ),
+    "percent_logit": Transform(
+        lambda y: np.log(y / (100 - y)),
+        lambda z: 100 / (1 + np.exp(-z)),
+        lambda y: 100 / (y * (100 - y)),
+        lambda y: (y > 0) & (y < 100),
+        "between 0 and 100",
+    ),
 }
 
 
@@ -51,7 +58,8 @@ def given_scale(sample: Sample) -> Scale:
         raise InputError(
             f"The scale {quoted(scale)} needs a response that is {TRANSFORMS[scale].domain}, which "
             f"{quoted(sample.response)} is not in row "
-            f"{listed(sample.row_numbers[~taken].tolist())}. Choose another `scale`."
+            f"{listed(sample.row_numbers[~taken].tolist())}. Choose another `scale`"
+            + (", such as 'percent_logit'." if scale == "logit" else ".")
         )
     return scale
 

@@ -1,18 +1,24 @@
 """From chosen terms to the fields of a result, by the same rules for every method."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from vitalfew.errors import listed, quoted
+from vitalfew.linear.spans import unit_lines
+from vitalfew.linear.tails import f_tail
+from vitalfew.linear.tolerances import SPANNED
 from vitalfew.model.aliases import Aliases, find_aliases
 from vitalfew.model.contrasts import two_level_contrasts
 from vitalfew.model.fit import FittedModel
 from vitalfew.model.heredity import Heredity, merged_groups
 from vitalfew.model.rivals import Chances, predictive_model
 from vitalfew.model.term import Term, is_main_effect, term_name, variable_names
+from vitalfew.model.variances import whitened_fit
 from vitalfew.schema.fit import Fit
 
-_LACK_OF_FIT_LEVEL = 0.001
+_LACK_OF_FIT_LEVEL, _DRIFT_LEVEL = 0.001, 0.002
 _MOST_NOTES = 5
 _RULED_OUT = 0.1
 """The odds that a term's effect belongs to one of its aliases that the rules exclude."""
@@ -48,7 +54,12 @@ class TermSelection:
             "fit": fit,
             "model": predictive_model(self.fitted, {**self._ruled_out_rivals(), **chances}),
             "n_terms": len(heredity.terms),
-            "notes": self._alias_notes() + self._leverage_notes() + fit_notes(fit),
+            "notes": [
+                *self._alias_notes(),
+                *self._leverage_notes(),
+                *self._drift_notes(),
+                *fit_notes(fit),
+            ],
         }
 
     def _substitutes(self) -> Aliases:
@@ -101,6 +112,17 @@ class TermSelection:
             "that its settings and response are right."
             for row in (rows[:_MOST_NOTES] if fitted.residual_df >= len(basis) else [])
         ]
+
+    def _drift_notes(self) -> Iterator[str]:
+        fitted, sample, df = self.fitted, self.fitted.sample, self.fitted.residual_df - 1
+        for name, counter in sample.counters.items() if fitted.linear.r2 < 1 - SPANNED else ():
+            line = unit_lines(counter[None, sample.row_numbers - 1])
+            longer = whitened_fit(fitted.errors, np.vstack([fitted.columns, line]), fitted.y)
+            if f_tail(1 - longer.rss / fitted.linear.rss, 1, df) < _DRIFT_LEVEL:
+                yield (
+                    f"The response drifts with {quoted(name)}, which can hide effects or mimic "
+                    "them. To allow for that, list it with the factors in `predictors`."
+                )
 
     def _names(self, terms: Iterable[Term]) -> list[str]:
         return [term_name(term, self.fitted.sample.names) for term in terms]

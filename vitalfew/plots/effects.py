@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from vitalfew.arrays import Floats
 from vitalfew.plots.chances import forced_terms
@@ -23,7 +23,7 @@ from vitalfew.plots.style import (
     name_points,
     single_axes,
 )
-from vitalfew.plots.surface import MOST_FACTORS, MOST_PAIRS, Surface, Sweep
+from vitalfew.plots.surface import MOST_FACTORS, MOST_PAIRS, Surface, Sweep, is_logarithmic
 from vitalfew.schema.result import Selection, TermResult
 
 _MOST_NAMED = 10
@@ -78,7 +78,8 @@ class _Panels:
         for each, name in zip(marked, names, strict=True):
             _write_below(axes, places[each], 4, name, MUTED)
         factors = labels([each.factors[0].name for each in self.sweeps], room)
-        _write_below(axes, left + 0.5, 18, factors[at], INK)
+        name = factors[at] + " (log)" * is_logarithmic(code)
+        _write_below(axes, left + 0.5, 18, name, INK)
         return axes, places
 
 
@@ -146,6 +147,16 @@ def draw_contour(result: Selection) -> Picture:
     sweep = surface.contour()
     subtitle = f"As predicted{_held(surface, 2)}. Darker is higher"
     figure, axes = single_axes(3.2, f"Map of {label(result.response)}", subtitle)
+    sides = (axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)
+    for (axis, set_scale), code in zip(sides, sweep.factors, strict=True):
+        if is_logarithmic(code):
+            set_scale("log")
+            axis.set_major_locator(LogLocator(numticks=5))
+            axis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value)))
+            axis.set_minor_formatter(NullFormatter())
+        else:
+            axis.set_major_locator(MaxNLocator(4))
+        axis.set_label_text(label(code.name))
     values = np.ma.masked_invalid(sweep.values.T)
     if sweep.span:
         levels = MaxNLocator(8).tick_values(values.min(), values.max())
@@ -154,9 +165,6 @@ def draw_contour(result: Selection) -> Picture:
         lines.set_linestyle("-")
         for text in axes.clabel(lines, fmt=lambda level: rounded(level, sweep.span)):
             text.set_clip_on(False)  # half a number reads as another
-    for axis, code in zip((axes.xaxis, axes.yaxis), sweep.factors, strict=True):
-        axis.set_major_locator(MaxNLocator(4))
-        axis.set_label_text(label(code.name))
     return figure
 
 

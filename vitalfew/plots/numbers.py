@@ -10,6 +10,7 @@ _SCALED: dict[Scale, str] = {
     "sqrt": "√({})",
     "reciprocal": "1/({})",
     "logit": "logit({})",
+    "percent_logit": "logit({} / 100)",
 }
 
 

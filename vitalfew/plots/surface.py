@@ -12,7 +12,7 @@ from vitalfew.model.prediction import selected_terms
 from vitalfew.model.scales import TRANSFORMS
 from vitalfew.plots.chances import mixture_components
 from vitalfew.plots.numbers import rounded
-from vitalfew.schema.model import FactorCode, NumberCode, ProcessModel, RegressionModel
+from vitalfew.schema.model import FactorCode, ProcessModel, RegressionModel
 from vitalfew.schema.result import Selection
 from vitalfew.tables.table import Table
 
@@ -39,7 +39,12 @@ class Sweep:
         code, value = self.factors[axis], self.settings[axis][at]
         if code.kind == "label":
             return code.labels[int(value)]
-        return rounded(value, code.high - code.low)
+        return self.written(axis, value)
+
+    def written(self, axis: int, value: float) -> str:
+        """A setting of a number."""
+        span = float(np.ptp(self.settings[axis]))
+        return rounded(value, None if is_logarithmic(self.factors[axis]) else span)
 
     def turn(self, at: int) -> tuple[float, float]:
         """The setting and value of the peak or trough near a step, by a parabola through three."""
@@ -47,7 +52,7 @@ class Sweep:
         shift = float(np.nan_to_num((before - after) / (2 * (before - 2 * middle + after))))
         steps = self.settings[0]
         value = middle - np.nan_to_num(before - after) * shift / 4
-        return steps[at] + shift * (steps[1] - steps[0]), value
+        return float(np.interp(at + shift, np.arange(len(steps)), steps)), value
 
     @property
     def span(self) -> float:
@@ -182,12 +187,19 @@ def is_flat(sweep: Sweep) -> bool:
     return not sweep.span > _ROUNDING * np.fmax.reduce(np.abs(sweep.values), axis=None)
 
 
+def is_logarithmic(code: FactorCode) -> bool:
+    return code.kind == "number" and code.logarithmic
+
+
 def _settings(code: FactorCode, steps: int) -> Floats:
     if code.kind == "label":
         return np.arange(len(code.labels), dtype=np.float64)
-    return np.linspace(code.low, code.high, steps)
+    return (np.geomspace if code.logarithmic else np.linspace)(code.low, code.high, steps)
 
 
 def _mean(code: FactorCode) -> float:
     """A model takes an empty cell for the mean of a factor's labels."""
-    return code.centre + code.fill * code.half_range if isinstance(code, NumberCode) else np.nan
+    if code.kind == "label":
+        return np.nan
+    mean = code.centre + code.fill * code.half_range
+    return float(np.exp(mean)) if code.logarithmic else mean

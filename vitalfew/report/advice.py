@@ -18,6 +18,7 @@ _SCALES: dict[Scale, str] = {
     "sqrt": "errors grow with the response, as those of counts do",
     "reciprocal": "effects add up as rates do, so a positive coefficient lowers the response",
     "logit": "effects multiply the odds, and fade towards 0 and 1",
+    "percent_logit": "effects multiply the odds, and fade towards 0 and 100",
 }
 
 
@@ -32,6 +33,11 @@ def next_steps(result: Selection) -> Iterator[str]:
         yield (
             "Look for a missing term, such as a curve or an interaction: the runs lie further from "
             "the model than replicates do from each other."
+        )
+    if isinstance(result, Search) and _has_repeats(result.fit):
+        yield (
+            "Runs with identical settings agree so well that they were taken as measurements of "
+            "one run. If each was set up anew, list the factors in `categorical`."
         )
     if isinstance(result, Search):
         yield from _after_search(result)
@@ -126,8 +132,11 @@ def _scale(result: Selection) -> Iterator[str]:
 
 def _replicates(fit: Fit) -> LackOfFit | None:
     """Repeats that share an error agree too well to judge any model by."""
-    are_repeats = any(each.column is None and each.std_dev for each in fit.random_effects)
-    return None if are_repeats else fit.lack_of_fit
+    return None if _has_repeats(fit) else fit.lack_of_fit
+
+
+def _has_repeats(fit: Fit) -> bool:
+    return any(each.column is None and each.std_dev for each in fit.random_effects)
 
 
 def _is_misfit(test: LackOfFit | None) -> bool:

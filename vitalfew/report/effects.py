@@ -119,7 +119,7 @@ def _turns(result: Selection, sweep: Sweep, ends: Floats) -> list[str]:
         turns.append(
             f"{'peaks' if at == highest else 'bottoms out'} at "
             f"{written(_level(result, sweep, value))} near "
-            f"{code.name} = {rounded(setting, float(np.ptp(sweep.settings[0])))}"
+            f"{code.name} = {sweep.written(0, setting)}"
         )
     return turns
 

@@ -14,6 +14,7 @@ from vitalfew.plots.chances import (
     mixture_components,
 )
 from vitalfew.plots.numbers import number, on_scale, rounded
+from vitalfew.plots.surface import is_logarithmic
 from vitalfew.report.export import follow_up_csv
 from vitalfew.report.wording import CRITERIA, changes, counted, joined, swaps
 from vitalfew.schema.evaluation import EvaluateResult
@@ -106,7 +107,10 @@ def _coding(result: Selection) -> str:
             "compare their coefficients with each other, not with 0. Any other factor is coded "
             "from −1 to 1"
         )
-    return f"{text}, where 1 is {joined(pairs)}." if pairs else f"{text}."
+    text += f", where 1 is {joined(pairs)}." if pairs else "."
+    logs = [code.name for code in codes if is_logarithmic(code)]
+    logs = [name for name in logs if name in result.selected_variables]
+    return f"{text} For {joined(logs)}, it is the logarithm that is coded." if logs else text
 
 
 def _interval(low: float | None, high: float | None) -> str:

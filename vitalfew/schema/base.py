@@ -18,7 +18,7 @@ def _only_numbers(value: object) -> object:
 Numeric = BeforeValidator(_only_numbers)
 Count = Annotated[int, Field(ge=1, le=2**31 - 1), Numeric]
 Proportion = Annotated[float, Field(gt=0, lt=1), Numeric]
-Scale = Literal["identity", "log", "sqrt", "reciprocal", "logit"]
+Scale = Literal["identity", "log", "sqrt", "reciprocal", "logit", "percent_logit"]
 
 
 def _count_of(value: object) -> str:

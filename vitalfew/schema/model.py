@@ -18,6 +18,8 @@ class NumberCode(Report):
     high: float
     centre: float
     half_range: float
+    logarithmic: bool = False
+    """If so, ln(x) stands for x, and `centre` and `half_range` are of that."""
     fill: float
     """The coded value of an empty cell."""
     power_means: list[float]

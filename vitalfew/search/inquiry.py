@@ -9,7 +9,6 @@ import numpy as np
 from vitalfew.arrays import Ids
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import (
-    numbered_columns,
     with_groupings,
     with_mixture,
     without_copies,
@@ -21,8 +20,8 @@ from vitalfew.plan import Task
 from vitalfew.schema.search import ExhaustiveSpec, SamsSpec
 from vitalfew.search.posterior.error_prior import ErrorPrior
 from vitalfew.search.posterior.explore import Explorer, leaders, weighty
-from vitalfew.search.posterior.labels import LOG_ODDS, as_labels, promising_labels
 from vitalfew.search.posterior.probabilities import Probabilities
+from vitalfew.search.posterior.readings import Reading, promising_readings
 from vitalfew.search.posterior.scoring import Question, Scored, stacked
 from vitalfew.search.sizes import example_models, refuse_too_large
 from vitalfew.search.space import Space
@@ -35,7 +34,7 @@ _LONGER_EFFORTS = (3, 10)
 
 
 class Inquiry:
-    """Under the posterior it also weighs scales, stray runs, random effects and labels.
+    """Under the posterior it also weighs scales, stray runs, random effects and readings.
 
     Any other criterion takes the table as the caller gave it. The constructor only checks.
     """
@@ -150,26 +149,27 @@ class Inquiry:
         return Question(space, max_size, errors, rate, "pure")
 
     def _best_reading(self, found: list[Scored], check: Check) -> tuple[Question, list[Scored]]:
-        """Takes as labels all the numbered columns that may be, then drops each that need not."""
-        sample = self.given.space.sample
-        named = self._named_columns(self.task.sample)
-        numbered = [at for at in numbered_columns(sample) if sample.names[at] not in named]
-        if not (self.recognises and numbered):
+        """Takes all the readings that promise something, then drops each that does not pay."""
+        if not self.recognises:
             return self.given, found
-        tried: dict[tuple[int, ...], tuple[Question, list[Scored]]] = {(): (self.given, found)}
+        tried: dict[tuple[Reading, ...], tuple[Question, list[Scored]]] = {(): (self.given, found)}
 
-        def log_mass(variables: tuple[int, ...]) -> float:
-            if variables not in tried:
-                question = self._question(as_labels(sample, variables))
-                tried[variables] = question, Explorer(question, check).explore()
-            masses = [each.log_mass for each in tried[variables][1]]
-            return float(np.logaddexp.reduce(masses)) + LOG_ODDS * len(variables)
+        def log_mass(readings: tuple[Reading, ...]) -> float:
+            if readings not in tried:
+                sample = self.given.space.sample
+                for reading in readings:
+                    sample = reading.apply(sample)
+                question = self._question(sample)
+                tried[readings] = question, Explorer(question, check).explore()
+            masses = [each.log_mass for each in tried[readings][1]]
+            return float(np.logaddexp.reduce(masses)) + sum(each.log_odds for each in readings)
 
-        labels = tuple(promising_labels(self.given.space, weighty(found)[0], numbered))
+        named = self._named_columns(self.task.sample)
+        kept = tuple(promising_readings(self.given.space, weighty(found)[0], named))
         try:
-            for variable in labels[::-1]:
-                labels = max(tuple(at for at in labels if at != variable), labels, key=log_mass)
-            return tried[max((), labels, key=log_mass)]
+            for reading in kept:
+                kept = max(tuple(each for each in kept if each is not reading), kept, key=log_mass)
+            return tried[max((), kept, key=log_mass)]
         except InputError:  # With so many more columns, the request is past a limit.
             return self.given, found
 

@@ -95,7 +95,7 @@ def worker(**options: object) -> None:
 @click.option("--categorical", multiple=True, metavar="A,B", help="Their numbers are labels.")
 @click.option("--random-effects", multiple=True, metavar="A,B", help="Labels of plots, days...")
 @click.option("--weights", metavar="COLUMN", help="Each row's relative precision.")
-@click.option("--scale", default="auto", help="identity, log, sqrt, reciprocal or logit.")
+@click.option("--scale", default="auto", help="identity, log, sqrt, reciprocal, [percent_]logit.")
 @click.option("--validation", type=_FILE, help="Validation data for evaluate.")
 @_url
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")

@@ -98,6 +98,8 @@ def _labels(fitted: FittedModel, run: int) -> Run:
     """New runs form one new block, but each is a whole plot of its own."""
     sample, labels = fitted.sample, Run()
     for name, column in sample.random_effects.items():
+        if name not in sample.other_roles:
+            continue  # It follows from the other columns.
         number = 1 + run * bool(constant_within(sample, column))
         text = name in sample.text_columns
         labels[name] = (

@@ -17,12 +17,15 @@ SCALES: dict[Scale, float] = {
     "sqrt": 0.05,
     "reciprocal": 0.05,
     "logit": 0.05,
+    "percent_logit": 0.01,
 }
 RATIOS = (0.0, *(3.0**power for power in range(-2, 16)))
 """A random effect's variance over that of a run's own error."""
 
 _NAMED, _REPEATS = (0.05, 4.0, 0.8), (0.95, 6.0, 1.0)
 """The chance of a ratio of 0; and the median and tail index of the log-logistic law otherwise."""
+_NEAR_ALL = 90
+"""Further below 100, nothing suggests that a response is a percentage."""
 _FEWEST_SETTINGS = 8
 """With fewer, the error of a setting cannot be told from the effects."""
 
@@ -88,6 +91,8 @@ def _suits(scale: Scale, y: Floats) -> bool:
     if scale == "identity":
         return True
     if not TRANSFORMS[scale].takes(y).all() or not 1e-100 < y[y > 0].min() <= y.max() < 1e100:
+        return False
+    if scale == "percent_logit" and y.max() < _NEAR_ALL:
         return False
     # With two values, or far from 0 for its range, a response is a straight line on every scale.
     return bool(np.ptp(y) > 1e-3 * y.max() and ((y > y.min()) & (y < y.max())).any())
