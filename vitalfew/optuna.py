@@ -11,7 +11,7 @@ from optuna.importance import BaseImportanceEvaluator
 from optuna.trial import FrozenTrial, TrialState
 
 from vitalfew.arrays import Floats
-from vitalfew.data.failures import is_code
+from vitalfew.data.codes import is_code
 from vitalfew.data.sample import select_samples
 from vitalfew.errors import InputError, listed
 from vitalfew.linear.least_squares import least_squares

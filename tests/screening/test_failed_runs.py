@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vitalfew import analyze
-from vitalfew.data.failures import is_code
+from vitalfew.data.codes import is_code
 
 
 def runs(code, fails=lambda x: x[2] > 0.8):

@@ -6,6 +6,8 @@ from itertools import combinations
 
 from vitalfew.data.bookkeeping import bookkeeping_columns
 from vitalfew.data.measured import other_outputs
+from vitalfew.data.outcomes import outcome_columns, status_columns
+from vitalfew.data.tuners import tuner_columns
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
 from vitalfew.schema.base import as_list
@@ -15,6 +17,7 @@ from vitalfew.tables.transpose import refuse_row_as_column
 
 MOST_LEVELS_UNASKED = 100
 """A text column with more is a predictor only if the caller names it."""
+_OUTCOME = "records how a run ended"
 _EXCLUSIVE = ("response", "predictors", "ignore", "weights", "random_effects")
 
 
@@ -31,6 +34,8 @@ class Assignment:
     dropped: dict[str, str]
     """Name to reason."""
     notes: list[str]
+    statuses: list[str]
+    """The columns that say how each run ended, and have no other role."""
 
 
 def assign_roles(table: Table, roles: Roles) -> Assignment:
@@ -42,10 +47,12 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
     categorical = set(find_columns(roles.categorical, position, "categorical"))
     _check_names(table, named, categorical)
     taken = {*named["response"], *named["weights"], *named["random_effects"]}
-    automatic = {}
+    automatic, statuses = {}, status_columns(table)
+    records, parameters = tuner_columns(table)
     if roles.predictors is None:
         spoken_for = {*taken, *named["ignore"], *categorical}
-        automatic = {k: why for k, why in bookkeeping_columns(table).items() if k not in spoken_for}
+        known = bookkeeping_columns(table) | dict.fromkeys(statuses, _OUTCOME) | records
+        automatic = {name: why for name, why in known.items() if name not in spoken_for}
         dropped = dict(automatic)
     elif not roles.predictors:
         raise InputError("`predictors` is empty: name some columns, or leave it out to use all.")
@@ -58,11 +65,13 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
         raise no_predictor_error(dropped)
     responses = [position[name] for name in named["response"]]
     if roles.predictors is None:
+        for find in (_outcomes, _outputs):
+            found = find(table, predictors, responses, categorical | parameters)
+            automatic |= found
+            dropped |= found
+            if not (predictors := [at for at in predictors if table.names[at] not in found]):
+                raise no_predictor_error(dropped)
         _refuse_many_labels(table, {*categorical, *dropped, *taken})
-        outputs = _outputs(table, predictors, responses, categorical)
-        automatic |= outputs
-        dropped |= outputs
-        predictors = [at for at in predictors if table.names[at] not in outputs]
     return Assignment(
         responses=responses,
         predictors=predictors,
@@ -71,6 +80,7 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
         weights=next((position[name] for name in named["weights"]), None),
         dropped=dropped,
         notes=_notes(automatic) + _label_notes(table, named["response"]),
+        statuses=[name for name in statuses if name in dropped],
     )
 
 
@@ -114,11 +124,25 @@ def _refuse_many_labels(table: Table, spoken_for: set[str]) -> None:
             )
 
 
+def _outcomes(
+    table: Table, predictors: list[int], responses: list[int], inputs: set[str]
+) -> dict[str, str]:
+    """Name to reason. The `inputs` are known to have been set."""
+    records, doubtful = outcome_columns(table, predictors, responses, inputs)
+    if doubtful:
+        raise InputError(
+            f"{listed(table.names[at] for at in doubtful)} tells exactly which runs failed, and "
+            "follows the other columns, as a status would. Name it in `ignore`; or, if it is a "
+            "setting, list all the columns to use in `predictors`."
+        )
+    return {table.names[at]: _OUTCOME for at in records}
+
+
 def _outputs(
-    table: Table, predictors: list[int], responses: list[int], categorical: set[str]
+    table: Table, predictors: list[int], responses: list[int], inputs: set[str]
 ) -> dict[str, str]:
     """Name to reason. Where to use a column or to drop it could be wrong, the caller decides."""
-    outputs, doubtful = other_outputs(table, predictors, responses, {*categorical, *table.levels})
+    outputs, doubtful = other_outputs(table, predictors, responses, {*inputs, *table.levels})
     if doubtful:
         names = listed((table.names[at] for at in sorted(doubtful + outputs)), most=40)
         looks, it = ("look", "them") if doubtful[1:] or outputs else ("looks", "it")

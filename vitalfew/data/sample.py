@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.outcomes import unfinished_runs
 from vitalfew.data.roles import Assignment, assign_roles, no_predictor_error
 from vitalfew.data.row_keys import row_labels
 from vitalfew.errors import InputError, listed, quoted
@@ -201,7 +202,7 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
         )
         for response in assigned.responses
     ]
-    return list(map(_usable, samples))
+    return [_usable(_finished(each, table, assigned.statuses)) for each in samples]
 
 
 def _other_roles(table: Table, assigned: Assignment) -> dict[str, str]:
@@ -210,6 +211,12 @@ def _other_roles(table: Table, assigned: Assignment) -> dict[str, str]:
     if assigned.weights is not None:
         roles[assigned.weights] = "weights"
     return {table.names[at]: role for at, role in roles.items()}
+
+
+def _finished(sample: Sample, table: Table, statuses: list[str]) -> Sample:
+    for reason, rows in unfinished_runs(table, statuses, sample.y).items():
+        sample = sample.keep_rows(~rows[sample.row_numbers - 1], reason)
+    return sample
 
 
 def _usable(sample: Sample) -> Sample:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.data.failures import is_code
+from vitalfew.data.codes import is_code
 from vitalfew.data.sample import FEWEST_ROWS, Sample
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.model.error_model import ErrorModel

@@ -127,9 +127,16 @@ def _read_pandas(frame: Any, limits: Limits, options: ReadOptions) -> Table:
         values = np.empty(frame.shape[::-1])
         numeric = np.setdiff1d(np.arange(len(dtypes)), others)
         values[numeric] = frame.iloc[:, numeric].to_numpy(np.float64).T
-    return _fill(
-        frame.columns.tolist(), values, {at: frame.iloc[:, at] for at in others}, limits, options
-    )
+    unread = {at: _flat(frame.iloc[:, at]) for at in others}
+    return _fill(frame.columns.tolist(), values, unread, limits, options)
+
+
+def _flat(series: Any) -> Any:
+    """Cells that hold several values become text, as in the frame's CSV."""
+    nested = (dict, list, tuple)
+    if series.dtype != object or not any(issubclass(k, nested) for k in set(map(type, series))):
+        return series
+    return [str(cell) if isinstance(cell, nested) else cell for cell in series]
 
 
 def _unlock(view: Floats) -> bool:

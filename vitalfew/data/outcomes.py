@@ -1,0 +1,123 @@
+"""Columns that record how a run ended. One would pass for the cause of failure, and hide it.
+
+A switch that fails at one level also tells which runs failed, so that alone drops no column.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import betainc
+
+from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.codes import FEWEST_TO_EXPLAIN, is_code
+from vitalfew.linear.spans import unit_lines
+from vitalfew.tables.table import Table
+
+_SUCCEEDED = re.compile(
+    r"ok(ay)?|completed?|finished|done|succe(ss|ssful|eded)|converged|terminated|pass(ed)?"
+)
+_FAILED = re.compile(
+    r"fail|error|exception|crash|timeout|timedout|diverge|abort|abandon|killed|cancel|infeasible"
+    r"|(not|non|un)(converge|success)"
+)
+_PENDING = re.compile(r"running|waiting|pending|queued|staged|candidate")
+_CUT_SHORT = re.compile(r"pruned|(early)?stopped|killed|crashed|preempted")
+_STATUS = re.compile(r"(run|trial|job|exit|solver)?(state|status)")
+_OUTCOME = re.compile(
+    r".*(status|(exit|return|error|err|ret)(code|flag)|message|msg|reason|exception|traceback)"
+    r"|(is|has)?(error|err|fail|failed|failure|crashed|success|succeeded|ok|converged|valid"
+    r"|feasible|completed|finished|done)|exit|rc|outcome|stderr"
+)
+_FALSE_ALARM = 0.001
+
+
+def status_columns(table: Table) -> list[str]:
+    """By name and labels, whether or not a run failed: a `state` may also be solid or liquid."""
+    return [
+        name
+        for name, labels in table.levels.items()
+        if _STATUS.fullmatch(_key(name)) and _tell_of_outcomes(list(map(_key, labels)))
+    ]
+
+
+def unfinished_runs(table: Table, statuses: Sequence[str], y: Floats) -> dict[str, Flags]:
+    """By reason, the runs that did not fail, and yet have no final response."""
+    unfinished = {}
+    for name in statuses:
+        for code, label in enumerate(table.levels[name]):
+            if (pending := _PENDING.fullmatch(_key(label))) or _CUT_SHORT.fullmatch(_key(label)):
+                rows = table.values[table.names.index(name)] == code
+                unfinished[f"not finished: {label}"] = rows if pending else rows & ~np.isnan(y)
+    return unfinished
+
+
+def outcome_columns(
+    table: Table, candidates: Sequence[int], responses: Sequence[int], inputs: set[str]
+) -> tuple[list[int], list[int]]:
+    """The candidates that record failure, and those that may. None is among the `inputs`."""
+    records: set[int] = set()
+    doubtful: set[int] = set()
+    for y in table.values[list(responses)]:
+        if FEWEST_TO_EXPLAIN <= (failed := np.isnan(y) | is_code(y)).sum() < len(y):
+            found = _records_of(table, np.array(candidates), failed, inputs)
+            records.update(found[0])
+            doubtful.update(found[1])
+    return sorted(records), sorted(doubtful - records)
+
+
+def _records_of(
+    table: Table, columns: Ints, failed: Flags, inputs: set[str]
+) -> tuple[list[int], list[int]]:
+    good, bad = (table.values[np.ix_(columns, np.flatnonzero(rows))] for rows in (~failed, failed))
+    varies = np.fmin.reduce(good, axis=1) < np.fmax.reduce(good, axis=1)
+    # Where failed runs lack all their settings too, an empty cell marks no output.
+    logged = not np.isnan(bad[varies]).all()
+    no_bad, no_good = np.isnan(bad).all(axis=1), np.isnan(good).all(axis=1)
+    by_gaps = (no_bad & logged & ~np.isnan(good).any(axis=1)) | (no_good & ~no_bad)
+    # All runs that succeeded have one value, which no failed run has.
+    by_value = (good == good[:, :1]).all(axis=1) & (bad != good[:, :1]).all(axis=1) & ~no_bad
+    free = np.array([table.names[at] not in inputs for at in columns.tolist()])
+    named = np.zeros(len(columns), np.bool_)
+    for at in np.flatnonzero(free & (by_gaps | by_value)).tolist():
+        named[at] = _reads_as_outcome(table, table.names[columns[at]], good[at, 0], bad[at])
+    switches = by_value & ~named
+    if not switches.any():  # Else a switch explains the gaps, as of its conditional parameters.
+        return columns[named | (by_gaps & free)].tolist(), []
+    others = table.values[columns[~by_value & ~by_gaps]]
+    doubtful = switches & free & _predict(others, failed)
+    return columns[named].tolist(), columns[doubtful].tolist()
+
+
+def _reads_as_outcome(table: Table, name: str, good: float, bad: Floats) -> bool:
+    """`good` and `bad` are its values in the runs that succeeded and failed."""
+    if _OUTCOME.fullmatch(_key(name)):
+        return True
+    if not (labels := table.levels.get(name)):
+        return False
+    if not np.isnan(good) and _SUCCEEDED.fullmatch(_key(labels[int(good)])):
+        return True
+    codes = np.unique(bad[~np.isnan(bad)]).astype(int).tolist()
+    return bool(codes) and all(_FAILED.search(_key(labels[code])) for code in codes)
+
+
+def _predict(columns: Floats, failed: Flags) -> bool:
+    """Whether a column's line or square does. A switch is set apart from the other inputs."""
+    lines = unit_lines(columns)
+    shapes = np.concatenate([lines, unit_lines(lines**2)])
+    best = ((shapes @ unit_lines(failed[None].astype(np.float64))[0]) ** 2).max(initial=0)
+    tail = betainc((len(failed) - 2) / 2, 0.5, max(1 - best, 0))
+    return bool(tail * max(len(shapes), 1) < _FALSE_ALARM)
+
+
+def _tell_of_outcomes(keys: list[str]) -> bool:
+    others = [key for key in keys if not _SUCCEEDED.fullmatch(key)]
+    return len(others) < len(keys) and all(
+        _FAILED.search(key) or _PENDING.fullmatch(key) or _CUT_SHORT.fullmatch(key)
+        for key in others
+    )
+
+
+def _key(text: str) -> str:
+    """Optuna's states may be written `TrialState.COMPLETE`."""
+    return re.sub(r"^trialsta(te|tus)\.|[\W_]", "", text.casefold())
