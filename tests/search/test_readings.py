@@ -80,3 +80,17 @@ def test_a_drift_with_the_order_of_the_runs_is_named(random, drift):
     y = random.normal(2 * runs["A"] + drift * order, 0.5)
     notes = vitalfew.analyze({"RunOrder": order, **runs, "y": y}, "y").notes
     assert any("drifts with 'RunOrder'" in note for note in notes) == bool(drift)
+
+
+def test_one_good_cell_of_a_replicated_factorial_is_an_interaction(random):
+    runs = factorial("AB", (1.0, 2.0, 3.0), copies=3)
+    y = random.normal(2 * runs["A"] + 2 * runs["B"] + 5 * (runs["A"] == 2) * (runs["B"] == 2), 0.5)
+    assert vitalfew.analyze(runs | {"y": y}, "y").selected == ["A", "B", "A:B"]
+
+
+@pytest.mark.parametrize(("subjects", "lost"), [(12, 0), (30, 1)])
+def test_many_numbered_subjects_make_a_designed_experiment(random, subjects, lost):
+    subject, after = np.divmod(np.arange(lost, 2 * subjects), 2)
+    y = random.normal(random.normal(0, 8, subjects)[subject] + 3 * after)
+    result = vitalfew.analyze({"subject": subject + 1, "after": after, "y": y}, "y")
+    assert (result.method, result.selected) == ("sams", ["subject", "after"])

@@ -3,12 +3,15 @@
 import numpy as np
 
 from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels
+from vitalfew.data.roles import MOST_LEVELS_UNASKED
 from vitalfew.data.sample import Sample
-from vitalfew.data.structure import with_mixture
+from vitalfew.data.structure import counts_from_one, is_even, with_mixture
 from vitalfew.linear.spans import unit_lines
 
 _MOST_FACTORS = 150
 _ROWS_SEEN = 2000
+_MOST_NUMBERED = 2
+"""Columns that number many varieties or subjects. More of them make a grid or a hypercube."""
 
 
 def is_designed(sample: Sample) -> bool:
@@ -25,6 +28,9 @@ def is_designed(sample: Sample) -> bool:
     n_rows = x.shape[1]
     levels = [np.unique(column[~np.isnan(column)], return_counts=True)[1] for column in x]
     few = [at for at, counts in enumerate(levels) if _are_few(counts, sample, at)]
+    numbered = [at for at in range(len(x)) if is_even(levels[at]) and counts_from_one(x[at])]
+    if len(many := sorted({*numbered} - {*few})) <= _MOST_NUMBERED:
+        few += [at for at in many if len(levels[at]) <= MOST_LEVELS_UNASKED]
     if len(few) < 0.75 * len(x):
         return False
     imbalance = [np.abs(levels[at] - levels[at][::-1]).sum() / n_rows for at in few]

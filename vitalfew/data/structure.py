@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vitalfew.arrays import Floats
+from vitalfew.arrays import Floats, Ints
 from vitalfew.data.nominal import MOST_LEVELS
 from vitalfew.data.sample import Sample
 from vitalfew.errors import listed, quoted
@@ -83,6 +83,17 @@ def constant_within(sample: Sample, labels: Floats) -> list[int]:
 def stepped_columns(sample: Sample) -> list[int]:
     """The numbers that count up, or repeat a few values, and so may be labels too."""
     return [at for at in _numbers(sample) if _counts_up(sample.x[at]) or _has_steps(sample.x[at])]
+
+
+def balanced_columns(sample: Sample) -> list[int]:
+    """The numbers with three or a few more levels, which are run equally often."""
+    counts = {at: np.unique_counts(sample.x[at]).counts for at in _numbers(sample)}
+    return [at for at, each in counts.items() if 2 < len(each) <= MOST_LEVELS and is_even(each)]
+
+
+def is_even(counts: Ints) -> bool:
+    """Whether levels were run equally often, and more than once, but for some lost runs."""
+    return bool(np.median(counts) > 1 and np.ptp(counts) <= max(1, counts.max() / 6))
 
 
 def counts_from_one(column: Floats) -> bool:

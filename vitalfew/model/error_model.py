@@ -93,6 +93,11 @@ class ErrorModel:
         groupings, ratios = [self.groupings[at] for at in named], [self.ratios[at] for at in named]
         return replace(self, groupings=tuple(groupings), ratios=tuple(ratios))
 
+    @property
+    def repeats_ratio(self) -> float:
+        pairs = zip(self.groupings, self.ratios, strict=True)
+        return sum(ratio for grouping, ratio in pairs if grouping.column is None)
+
     @cached_property
     def n_runs(self) -> int:
         return int(np.count_nonzero(self.weights))

@@ -12,6 +12,7 @@ from vitalfew.data.row_keys import row_labels
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import (
     MOST_GROUPINGS,
+    balanced_columns,
     counts_from_one,
     geometric_columns,
     stepped_columns,
@@ -42,9 +43,13 @@ def promising_readings(space: Space, found: Scored, named: Collection[str]) -> l
     sample, misfit = space.sample, _Misfit(space, found)
     stepped = [at for at in stepped_columns(sample) if sample.names[at] not in named]
     labels = [
-        Reading(partial(_as_labels, at), _NUMBERED if counts_from_one(sample.x[at]) else _STEPPED)
+        Reading(partial(_as_labels, [at]), _NUMBERED if counts_from_one(sample.x[at]) else _STEPPED)
         for at in _promising_labels(sample, stepped, misfit)
     ]
+    # In a general factorial, what looks like an error for each setting may be an interaction.
+    crossed = [at for at in balanced_columns(sample) if sample.names[at] not in named]
+    if crossed and found.errors.repeats_ratio:
+        labels.append(Reading(partial(_as_labels, crossed), _NUMBERED))
     axes = [Reading(partial(_on_log_axis, at), _LOG_AXIS) for at in geometric_columns(sample)]
     return [*labels, *_promising_plots(sample, misfit), *axes[:_MOST_LOG_AXES]]
 
@@ -105,15 +110,14 @@ def _promising_plots(sample: Sample, misfit: _Misfit) -> Iterator[Reading]:
         yield Reading(partial(_in_plots, block, list(best)), _PLOTS)
 
 
-def _as_labels(variable: int, sample: Sample) -> Sample:
-    x, name = sample.x.copy(), sample.names[variable]
-    numbers, x[variable] = np.unique_inverse(x[variable])
-    return replace(
-        sample,
-        x=x,
-        levels=sample.levels | {name: list(map(number_label, numbers))},
-        remarks=sample.remarks | {name: "taken as labels, which fit better than a quantity"},
-    )
+def _as_labels(variables: list[int], sample: Sample) -> Sample:
+    x, levels, remarks = sample.x.copy(), dict(sample.levels), dict(sample.remarks)
+    for at in variables:
+        if (name := sample.names[at]) not in levels:
+            numbers, x[at] = np.unique_inverse(x[at])
+            levels[name] = list(map(number_label, numbers))
+            remarks[name] = "taken as labels, which fit better than a quantity"
+    return replace(sample, x=x, levels=levels, remarks=remarks)
 
 
 def _on_log_axis(variable: int, sample: Sample) -> Sample:
