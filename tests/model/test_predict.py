@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import vitalfew
@@ -107,3 +108,10 @@ def test_a_pass_or_fail_is_predicted_between_0_and_1(name):
     prediction = vitalfew.analyze(runs, "y", name).predict({"A": [-1, 1], "B": [-1, 1]})
     assert np.round(prediction.values).tolist() == [0, 1]
     assert 0 <= min(prediction.low) <= max(prediction.high) <= 1
+
+
+def test_a_label_that_looks_like_an_empty_cell_is_predicted_as_that_label():
+    region = pd.Categorical(["NA", "EU", "AS"] * 6)
+    y = np.random.default_rng(0).normal(10.0 * (region == "NA"), 0.1)
+    result = vitalfew.analyze(pd.DataFrame({"region": region, "y": y}), "y")
+    assert result.predict({"region": ["NA", "EU"]}).values == pytest.approx([10, 0], abs=0.2)

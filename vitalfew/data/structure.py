@@ -126,7 +126,7 @@ def _has_steps(column: Floats) -> bool:
 def _counts_up(column: Floats) -> bool:
     """Whether it holds consecutive whole numbers, most of them more than once."""
     count = np.ptp(column) + 1
-    if not _FEWEST_LABELS <= count <= len(column) / 2 or (column != column.round()).any():
+    if not _FEWEST_LABELS <= count <= 0.55 * len(column) or (column != column.round()).any():
         return False
     return bool(len(np.unique(column)) == count)
 

@@ -95,7 +95,7 @@ class Presentable(Report):
             InputError: A column is missing, or holds a label that the data did not have.
         """
         model = self.model_of(response)
-        table = resolve_name("vitalfew.tables.runs:load_runs")(data)
+        table = resolve_name("vitalfew.tables.runs:load_runs")(data, model.factors)
         return model.predict(table)
 
     def model_of(self, response: str | None) -> PredictiveModel:
