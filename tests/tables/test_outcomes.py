@@ -21,7 +21,8 @@ COUNT = np.arange(70)
 
 
 def predictors(data, response="y", **roles):
-    return select_samples(load_table(data), Roles(response=response, **roles))[0].names
+    [sample] = select_samples(load_table(data), Roles(response=response, **roles))
+    return (sample.all_runs or sample).names
 
 
 def runs(failed, code=np.nan, **more):
@@ -67,8 +68,19 @@ def test_a_switch_that_fails_is_named_and_keeps_its_parameter(name, values):
 
 
 def test_an_unknown_flag_that_follows_the_inputs_is_refused():
-    with pytest.raises(InputError, match="'flag' tells exactly which runs failed"):
-        predictors(runs(FAILED, flag=FAILED))
+    for failed in (FAILED, FAILED | (A < 0.1)):
+        with pytest.raises(InputError, match="'flag' tells exactly which runs failed"):
+            predictors(runs(failed, flag=failed))
+
+
+def test_a_switch_that_only_goes_with_an_input_is_kept():
+    failed = C + NOISE / 2 > 1
+    assert "fast" in predictors(runs(failed, fast=failed))
+
+
+def test_a_search_names_the_switch_that_it_cannot_use():
+    result = analyze(runs(BY_CHANCE, solver=either(BY_CHANCE, "cg", "lu")), "y", "stepwise")
+    assert any("exactly those with 'solver' at 'cg'" in note for note in result.notes)
 
 
 def test_rows_with_no_settings_cost_no_input():

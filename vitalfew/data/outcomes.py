@@ -3,15 +3,17 @@
 A switch that fails at one level also tells which runs failed, so that alone drops no column.
 """
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import beta
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.codes import FEWEST_TO_EXPLAIN, is_code
-from vitalfew.linear.spans import unit_lines
+from vitalfew.errors import quoted
+from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
 
 _SUCCEEDED = re.compile(
@@ -30,6 +32,7 @@ _OUTCOME = re.compile(
     r"|feasible|completed|finished|done)|exit|rc|outcome|stderr"
 )
 _FALSE_ALARM = 0.001
+_MOST_NOTES = 8
 
 
 def status_columns(table: Table) -> list[str]:
@@ -58,12 +61,36 @@ def outcome_columns(
     """The candidates that record failure, and those that may. None is among the `inputs`."""
     records: set[int] = set()
     doubtful: set[int] = set()
-    for y in table.values[list(responses)]:
-        if FEWEST_TO_EXPLAIN <= (failed := np.isnan(y) | is_code(y)).sum() < len(y):
-            found = _records_of(table, np.array(candidates), failed, inputs)
-            records.update(found[0])
-            doubtful.update(found[1])
+    for _, failed in _failures(table, responses):
+        found = _records_of(table, np.array(candidates), failed, inputs)
+        records.update(found[0])
+        doubtful.update(found[1])
     return sorted(records), sorted(doubtful - records)
+
+
+def switch_notes(table: Table, predictors: Sequence[int], responses: Sequence[int]) -> list[str]:
+    """Most methods see only the runs that succeeded, in which such a switch may be constant."""
+    notes = []
+    for response, failed in _failures(table, responses):
+        settings = table.values[:, failed.argmax()]
+        parts = ((table.values == settings[:, None]) == failed).all(axis=1)
+        for at in np.intersect1d(np.flatnonzero(parts), predictors).tolist():
+            name, value = table.names[at], settings[at]
+            labels = table.levels.get(name)
+            level = quoted(labels[int(value)]) if labels else number_label(value)
+            notes.append(
+                f"The runs with no result for {quoted(response)} are exactly those with "
+                f"{quoted(name)} at {level}."
+            )
+    return notes[:_MOST_NOTES]
+
+
+def _failures(table: Table, responses: Sequence[int]) -> Iterator[tuple[str, Flags]]:
+    """Of each response with enough of them to ask why."""
+    for at in responses:
+        y = table.values[at]
+        if FEWEST_TO_EXPLAIN <= (failed := np.isnan(y) | is_code(y)).sum() < len(y):
+            yield table.names[at], failed
 
 
 def _records_of(
@@ -84,8 +111,7 @@ def _records_of(
     switches = by_value & ~named
     if not switches.any():  # Else a switch explains the gaps, as of its conditional parameters.
         return columns[named | (by_gaps & free)].tolist(), []
-    others = table.values[columns[~by_value & ~by_gaps]]
-    doubtful = switches & free & _predict(others, failed)
+    doubtful = switches & free & _limits_part(good[varies], bad[varies])
     return columns[named].tolist(), columns[doubtful].tolist()
 
 
@@ -101,13 +127,19 @@ def _reads_as_outcome(table: Table, name: str, good: float, bad: Floats) -> bool
     return bool(codes) and all(_FAILED.search(_key(labels[code])) for code in codes)
 
 
-def _predict(columns: Floats, failed: Flags) -> bool:
-    """Whether a column's line or square does. A switch is set apart from the other inputs."""
-    lines = unit_lines(columns)
-    shapes = np.concatenate([lines, unit_lines(lines**2)])
-    best = ((shapes @ unit_lines(failed[None].astype(np.float64))[0]) ** 2).max(initial=0)
-    tail = betainc((len(failed) - 2) / 2, 0.5, max(1 - best, 0))
-    return bool(tail * max(len(shapes), 1) < _FALSE_ALARM)
+def _limits_part(good: Floats, bad: Floats) -> bool:
+    """Whether limits on one or two columns part the failed runs from the rest, beyond chance.
+
+    To correlate with failure is too little, as a switch does so when an optimizer converges.
+    """
+    low, high = (end.reduce(good, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
+    if not len(outside := (bad < low) | (bad > high)):
+        return False
+    left = ~outside[outside.sum(axis=1).argmax()]
+    n_bad, n_limits = bad.shape[1], 4 if left.any() else 2
+    ways = len(bad) ** (n_limits // 2) * math.comb(n_bad + n_limits - 1, n_limits - 1)
+    chance = ways * good.shape[1] * beta(n_bad + 1, good.shape[1])
+    return bool(chance < _FALSE_ALARM and outside[:, left].all(axis=1).any())
 
 
 def _tell_of_outcomes(keys: list[str]) -> bool:

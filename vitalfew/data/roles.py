@@ -6,7 +6,7 @@ from itertools import combinations
 
 from vitalfew.data.bookkeeping import bookkeeping_columns
 from vitalfew.data.measured import other_outputs
-from vitalfew.data.outcomes import outcome_columns, status_columns
+from vitalfew.data.outcomes import outcome_columns, status_columns, switch_notes
 from vitalfew.data.tuners import tuner_columns
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.schema.analysis import Roles
@@ -79,7 +79,11 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
         random_effects=[position[name] for name in named["random_effects"]],
         weights=next((position[name] for name in named["weights"]), None),
         dropped=dropped,
-        notes=_notes(automatic) + _label_notes(table, named["response"]),
+        notes=[
+            *_notes(automatic),
+            *_label_notes(table, named["response"]),
+            *switch_notes(table, predictors, responses),
+        ],
         statuses=[name for name in statuses if name in dropped],
     )
 
@@ -132,8 +136,8 @@ def _outcomes(
     if doubtful:
         raise InputError(
             f"{listed(table.names[at] for at in doubtful)} tells exactly which runs failed, and "
-            "follows the other columns, as a status would. Name it in `ignore`; or, if it is a "
-            "setting, list all the columns to use in `predictors`."
+            "so do limits on other columns, so it may be a status. Name it in `ignore`; or, if it "
+            "is a setting, list all the columns to use in `predictors`."
         )
     return {table.names[at]: _OUTCOME for at in records}
 
