@@ -107,15 +107,22 @@ def geometric_columns(sample: Sample) -> list[int]:
     def skew(values: Floats) -> float:
         return abs(float((values - values[0]).mean() / (values[-1] - values[0])) - 0.5)
 
-    wide = np.fmin.reduce(sample.x, axis=1) * _DECADE
-    wide = (wide > 0) & (wide <= np.fmax.reduce(sample.x, axis=1))
-    levels = {at: np.unique(sample.x[at][sample.x[at] > 0]) for at in _numbers(sample) if wide[at]}
-    return [at for at, each in levels.items() if skew(np.log(each)) < skew(each) / 2 - 1e-9]
+    levels = {at: np.unique(sample.x[at][~np.isnan(sample.x[at])]) for at in _numbers(sample)}
+    return [
+        at
+        for at, each in levels.items()
+        if 0 < _DECADE * each[0] <= each[-1] and skew(np.log(each)) < skew(each) / 2
+    ]
 
 
 def _numbers(sample: Sample) -> list[int]:
-    names = sample.names if len(sample.names) <= _MOST_FACTORS else []
-    return [at for at, name in enumerate(names) if name not in (*sample.levels, *sample.mixture)]
+    """The ordinary ones with three values or more, unless the table is wide."""
+    if len(sample.names) > _MOST_FACTORS:
+        return []
+    x, special = sample.x, {*sample.levels, *sample.mixture}
+    inner = (x > np.fmin.reduce(x, axis=1)[:, None]) & (x < np.fmax.reduce(x, axis=1)[:, None])
+    varied: list[int] = np.flatnonzero(inner.any(axis=1)).tolist()
+    return [at for at in varied if sample.names[at] not in special]
 
 
 def _has_steps(column: Floats) -> bool:

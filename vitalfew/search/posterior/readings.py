@@ -47,8 +47,8 @@ def promising_readings(space: Space, found: Scored, named: Collection[str]) -> l
         for at in _promising_labels(sample, stepped, misfit)
     ]
     # In a general factorial, what looks like an error for each setting may be an interaction.
-    crossed = [at for at in balanced_columns(sample) if sample.names[at] not in named]
-    if crossed and found.errors.repeats_ratio:
+    balanced = balanced_columns(sample) if found.errors.repeats_ratio else []
+    if crossed := [at for at in balanced if sample.names[at] not in named]:
         labels.append(Reading(partial(_as_labels, crossed), _NUMBERED))
     axes = [Reading(partial(_on_log_axis, at), _LOG_AXIS) for at in geometric_columns(sample)]
     return [*labels, *_promising_plots(sample, misfit), *axes[:_MOST_LOG_AXES]]
