@@ -54,6 +54,7 @@ def test_a_log_axis_is_told_and_drawn_in_the_datas_units(tuning):
     assert {run["rate"] for run in result.follow_up} <= set(tuning["rate"])
     summary = result.summary()
     assert "from 1e−05 to 0.1" in summary
+    assert "Near 0, but part of a curve or an interaction: rate." in summary
     assert float(summary.split("near rate = ")[1].split(",")[0]) == pytest.approx(1e-3, rel=0.1)
     assert result.plot("contour").axes[0].get_xscale() == "log"
 

@@ -1,6 +1,7 @@
 """A result's tables as text, for both the page and the terminal."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from vitalfew.errors import percent
@@ -12,6 +13,7 @@ from vitalfew.plots.chances import (
     found_terms,
     leading,
     mixture_components,
+    term_parts,
 )
 from vitalfew.plots.numbers import number, on_scale, rounded
 from vitalfew.plots.surface import is_logarithmic
@@ -89,7 +91,16 @@ def terms(result: Selection) -> Grid:
         note += " A factor's labels share one." * (
             len(fit.coded_coefficients) > len(result.selected)
         )
+    if isinstance(result, TermResult) and (parents := _idle_parents(result)):
+        note += f" Near 0, but part of a curve or an interaction: {joined(parents)}."
     return Grid("Terms", rows, note + _more(len(fit.coded_coefficients) - len(rows)))
+
+
+def _idle_parents(result: Selection) -> list[str]:
+    """The main effects whose interval holds 0, and that are part of another selected term."""
+    parts = Counter(part.split("^")[0] for term in result.selected for part in term_parts(term))
+    idle = [row.term for row in result.fit.terms if (row.p_value or 0) > 0.05]
+    return [term for term in idle if parts[term] > 1]
 
 
 def _coding(result: Selection) -> str:
