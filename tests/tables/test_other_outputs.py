@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import optuna
 import pytest
 
 from benchmarks import samples, scenarios
@@ -89,3 +90,48 @@ def test_the_other_outputs_of_a_sweep():
 def test_conditional_parameters_are_inputs():
     result = analyze(FAILING / "optuna-conditional.csv", "value", "fdr")
     assert result.selected == ["params_model", "params_forest_depth"]
+
+
+def history(seed):
+    """TPE's inputs, two of them on a log scale, and its objective."""
+    random, runs = np.random.default_rng(seed), []
+
+    def objective(trial):
+        u = np.array([trial.suggest_float(f"x{at}", 0, 1) for at in range(6)])
+        y = (u[0] - 0.7) ** 2 + (u[1] - 0.4) ** 2 + (u[5] - 0.8) ** 2 + random.normal(0, 0.003)
+        runs.append([*u[:4], *10 ** (-5 * u[4:]), y])
+        return y
+
+    optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed)).optimize(objective, 60)
+    *x, y = np.array(runs).T
+    return np.array(x), y
+
+
+@pytest.fixture(scope="module")
+def histories():
+    return list(map(history, range(8)))
+
+
+def test_an_optimizers_inputs_are_kept_in_any_order(histories):
+    for (x, y), shift in itertools.product(histories, range(6)):
+        assert len(predictors(np.roll(x, shift, axis=0), {"y": y})) == 6
+
+
+def test_an_output_in_a_history_is_dropped_or_named(histories):
+    caught = 0
+    for x, y in histories:
+        cost = 3 * x[0] + 2 * x[1] + x[0] * x[1] + np.random.default_rng(0).normal(0, 0.03, 60)
+        try:
+            names = predictors(x, {"cost": cost, "y": y})
+        except InputError as error:
+            caught += str(error).startswith("'cost' looks measured")
+        else:
+            caught += names == [f"x{at}" for at in range(6)]
+    assert caught >= 7
+
+
+def test_an_output_in_front_is_named_and_not_the_last_input(histories):
+    x, y = histories[0]
+    cost = x[1] + 2 * x[3] + np.random.default_rng(0).normal(0, 0.02, 60)
+    with pytest.raises(InputError, match=r"^'x0' looks measured"):
+        predictors([cost, *x[:4]], {"y": y})

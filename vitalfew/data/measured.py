@@ -2,14 +2,14 @@
 
 The test is whether the inputs explain a column. Inputs are the columns that were plainly set, and
 those that depend on no other. In observed data most columns depend on each other, so that there
-are no inputs to test against, and the table is left alone.
+are no inputs to test against, and the table is left alone. An optimizer's inputs depend on each
+other too, but each trial adds something new to them: there, only an output is determined.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from scipy.special import betainc
@@ -18,6 +18,7 @@ from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.bookkeeping import is_dakota
 from vitalfew.data.nominal import at_nominal_levels
 from vitalfew.data.row_keys import row_labels
+from vitalfew.data.spread import is_balanced, is_evenly_spread, unskewed
 from vitalfew.linear.spans import unit_lines
 from vitalfew.tables.table import Table
 
@@ -39,12 +40,17 @@ _DETERMINED = 0.9
 class _Explanation:
     parents: list[int]
     r2: float
+    """In left-out runs, since a few far ones can fit each other by chance."""
     is_total: bool
     """A sum or difference of the parents, as the last component of a mixture is."""
 
     @property
     def is_restatement(self) -> bool:
         return self.is_total or (len(self.parents) == 1 and self.r2 > _ALIKE)
+
+    @property
+    def is_determined(self) -> bool:
+        return self.r2 > _DETERMINED and not self.is_restatement
 
 
 def other_outputs(
@@ -96,11 +102,11 @@ class _Columns:
         self.distinct = np.unique(row_labels(seen), return_index=True)[1]
         self.whole, self.is_label = whole, is_label
         self._is_set = cache(self._has_levels)
-        self._is_even = cache(lambda at: _is_evenly_spread(whole[at]))
-        self._is_balanced = cache(lambda at: _is_balanced(whole[at]))
+        self._is_even = cache(lambda at: is_evenly_spread(whole[at]))
+        self._is_balanced = cache(lambda at: is_balanced(whole[at]))
         self.x = seen.take(self.distinct, axis=1)
         self.n = self.x.shape[1]
-        self.lines = unit_lines(self.x)
+        self.lines = unit_lines(unskewed(self.x))
         squares = self.lines**2
         powers = unit_lines(np.concatenate([squares, squares * self.lines]))
         self.shapes = np.stack([self.lines, *powers.reshape(2, -1, self.n)], axis=1)
@@ -116,36 +122,59 @@ class _Columns:
         measured = list(filter(self._may_be_measured, range(len(self.x))))
         factors = [at for at in inputs if at not in measured and self.n_levels[at] > 1]
         designed = self._is_design(factors, len(inputs) - len(factors))
+        planned = designed or all(map(self._is_planned, inputs))
+        if not planned and _has_trend(y[0]):
+            return self._judge_history(likeness)
         middle = [at for at in inputs if self.n_levels[at] > 1] or inputs
         middle = list(filter(self._is_planned, factors)) if designed else middle
         # Outputs are written after the inputs, or before them.
         ends = {at for at in measured if not min(middle) <= at <= max(middle)}
-        few = designed or len(explained) <= len(inputs) or all(map(self._is_planned, inputs))
+        few = planned or len(explained) <= len(inputs)
         outputs = [
             at
             for at, explanation in explained.items()
             if few and self._is_output(explanation, at in ends, len(inputs) == 1)
+            if self._effect(at, explanation, [at, *inputs]) == at
         ]
         # Where the runs cannot show that a measured column is free of the inputs, it may not be.
         small_grid = self.n < _ENOUGH_RUNS and all(map(self._is_set, factors))
         untestable = designed and (bool(outputs) or small_grid)
-        mirrors = 1 - likeness < (1 - _DETERMINED) * (1 - likeness[middle].max())
+        mirrors = _mirrors(likeness, middle)
 
         def is_doubtful(at: int) -> bool:
             if at in explained and explained[at].is_restatement:
                 return False
-            if untestable and (at > min(factors) or likeness[at] > _ALIKE):
-                return True
-            if (
-                at > max(middle)
-                and at in explained
-                and few
-                and self._has_free_parents(explained[at])
-            ):
-                return bool(min(likeness[at], explained[at].r2) > _ALIKE or mirrors[at])
-            return bool(mirrors[at])
+            untested = untestable and (at > min(factors) or likeness[at] > _ALIKE)
+            return bool(untested or mirrors[at])
 
         return sorted(outputs), list(filter(is_doubtful, sorted(ends - set(outputs))))
+
+    def _judge_history(self, likeness: Floats) -> tuple[list[int], list[int]]:
+        """Tries the columns at each end, in turn, against all the others."""
+        rest = np.flatnonzero(self.n_levels > 1).tolist()
+        outputs: list[int] = []
+        doubtful: list[int] = []
+        for end in (-1, 0):
+            while len(rest) > 2 and self._may_be_measured(at := rest[end]):
+                if (explanation := self._explain(at, rest)).is_determined:
+                    at = self._effect(at, explanation, rest)
+                explanation, others = self._explain(at, rest), [j for j in rest if j != at]
+                tie = max((self._explain(j, others).r2 for j in explanation.parents), default=0)
+                # If its parents are determined too, all follow one course, as in a time series.
+                alone = explanation.is_determined and tie < _DETERMINED
+                if not (alone or _mirrors(likeness, others)[at]):
+                    break
+                free = tie < _ALIKE and self._has_free_parents(explanation)
+                sure = alone and free and at == rest[-1]
+                (outputs if sure else doubtful).append(at)
+                rest = others
+        return sorted(outputs), sorted(doubtful)
+
+    def _effect(self, column: int, explanation: _Explanation, among: list[int]) -> int:
+        """An output and its inputs all explain each other, but it is explained best."""
+        rivals = filter(self._may_be_measured, explanation.parents)
+        r2 = {column: explanation.r2} | {at: self._explain(at, among).r2 for at in rivals}
+        return max(r2, key=r2.__getitem__)
 
     def _sorted_out(self) -> tuple[list[int], dict[int, _Explanation]]:
         """The inputs, and the columns that they explain. The most tied are tried last."""
@@ -167,6 +196,7 @@ class _Columns:
 
     def _explain(self, column: int, inputs: list[int]) -> _Explanation:
         """By forward selection among the inputs' powers, and the products of those that enter."""
+        inputs = [at for at in inputs if at != column]
         offers = self.shapes[inputs].reshape(-1, self.n)
         owners = np.repeat(inputs, self.shapes.shape[1]).tolist()
         basis, residual = np.empty((0, self.n)), self.lines[column]
@@ -188,9 +218,8 @@ class _Columns:
                     [offers, unit_lines(self.lines[inputs] * self.lines[parents[-1]])]
                 )
                 owners += inputs
-        return _Explanation(
-            parents, 1 - float(residual @ residual), self._is_total(column, parents)
-        )
+        missed = residual / (1 - 1 / self.n - (basis**2).sum(axis=0)).clip(1e-3)
+        return _Explanation(parents, 1 - float(missed @ missed), self._is_total(column, parents))
 
     def _is_output(self, explanation: _Explanation, at_an_end: bool, swept: bool) -> bool:
         """`swept` is whether the table has only one input."""
@@ -250,24 +279,17 @@ class _Columns:
         return bool(np.median(overlaps**2) * lines.shape[1] < 0.2)  # Chance gives 0.45.
 
 
-def _is_balanced(column: Floats) -> bool:
-    """Equal counts, or symmetric ones as with centre and star points, but for some lost runs."""
-    values = np.sort(column[~np.isnan(column)])
-    starts = np.flatnonzero(values[1:] > values[:-1]).tolist()
-    counts = [stop - start for start, stop in pairwise([-1, *starts, len(values) - 1])]
-    gaps = sum(abs(count - mirror) for count, mirror in zip(counts, counts[::-1], strict=True)) / 2
-    return gaps <= max(2, len(values) / 25)
+def _mirrors(likeness: Floats, inputs: list[int]) -> Flags:
+    """The columns that are far more like the response than any of the `inputs` is."""
+    return np.asarray(1 - likeness < (1 - _DETERMINED) * (1 - likeness[inputs].max()))
 
 
-def _is_evenly_spread(column: Floats) -> bool:
-    """One value in each of n equal strata, or so near it that chance is unlikely."""
-    values = np.sort(column[~np.isnan(column)])
-    if (n := len(values)) < 2 or values[0] == values[-1]:
+def _has_trend(y: Floats) -> bool:
+    """From the first run to the last, as an optimizer's objective has, unless it was sorted."""
+    if not np.diff(y).min(initial=0) < 0 < np.diff(y).max(initial=0):
         return False
-    gaps = (values / 2 - values[0] / 2) / (values[-1] / 2 - values[0] / 2) - np.arange(n) / (n - 1)
-    if n < 16:  # A few measurements often look even by chance.
-        return bool(np.abs(gaps).max() < 0.01 or (np.floor(values * n) == np.arange(n)).all())
-    return bool(np.abs(gaps).max() <= max(1 / (n - 1), 0.3 / math.sqrt(n)))
+    ranks, order = unit_lines(np.array([y.argsort().argsort(), range(len(y))], np.float64))
+    return bool(_tail((ranks @ order) ** 2, len(y) - 2) < _FALSE_ALARM)
 
 
 def _tail(explained: Floats | float, df: int) -> Floats:
