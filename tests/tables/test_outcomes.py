@@ -73,6 +73,24 @@ def test_an_unknown_flag_that_follows_the_inputs_is_refused():
             predictors(runs(failed, flag=failed))
 
 
+def test_an_unknown_flag_past_the_response_and_an_output_with_a_code_are_refused():
+    with pytest.raises(InputError, match="'flag' tells exactly"):
+        predictors(runs(BY_CHANCE) | {"flag": BY_CHANCE})
+    with pytest.raises(InputError, match="'mass' tells exactly"):
+        predictors(runs(BY_CHANCE, mass=np.where(BY_CHANCE, -1, NOISE)))
+
+
+def test_a_status_may_have_several_kinds_of_success():
+    ending = np.where(BY_CHANCE, "CRASHED", np.where(Y > 1, "HIGH", "RAN")).tolist()
+    assert predictors(runs(BY_CHANCE, ending=ending)) == ["a", "b", "c"]
+
+
+def test_a_parameter_that_failed_trials_never_reached_is_no_cause():
+    late = {"params_a": A, "params_b": B, "params_z": NOISE, "value": Y}
+    data = {"params_c": C} | {name: np.where(FAILED, np.nan, x) for name, x in late.items()}
+    assert analyze(data, "value").failed_runs.variables == ["params_c"]
+
+
 def test_a_switch_that_only_goes_with_an_input_is_kept():
     failed = C + NOISE / 2 > 1
     assert "fast" in predictors(runs(failed, fast=failed))

@@ -38,11 +38,10 @@ def test_row_names_and_counters_of_the_composite_design(published):
 def test_simulator_runs_that_crashed(published):
     table = load_table(published / "raw" / "space_delimited_jules_wave0.csv")
     assert table.values.shape == (65, 499)
-    with pytest.raises(InputError, match="look measured"):
-        select_samples(table, Roles(response="npp_nlim_lnd_sum"))[0]
-    sample = select_samples(table, Roles(response="npp_nlim_lnd_sum", predictors=table.names[:32]))[
-        0
-    ]
+    with pytest.raises(InputError, match=r"^'Y_factor' tells exactly which runs failed"):
+        select_samples(table, Roles(response="npp_nlim_lnd_sum"))
+    [sample] = select_samples(table, Roles(response="npp_nlim_lnd_sum", ignore=["Y_factor"]))
+    assert sample.names == table.names[:32]  # The other outputs are empty where a run crashed.
     assert len(sample.dropped_rows[0].rows) == 24
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vitalfew.arrays import Ints
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.codes import FEWEST_TO_EXPLAIN, is_code
 from vitalfew.data.sample import Sample
 from vitalfew.errors import InputError, listed
@@ -37,9 +37,21 @@ def split_failures(sample: Sample) -> Failures:
     rows = runs.row_numbers[failed].tolist()
     if len(rows) < FEWEST_TO_EXPLAIN:
         return Failures(successes, None, rows)
-    outcome = replace(runs, y=failed.astype(np.float64), scale="identity", weights=None)
+    x = _with_stand_ins(runs.x, failed)
+    outcome = replace(runs, x=x, y=failed.astype(np.float64), scale="identity", weights=None)
     counted = failed | np.isin(runs.row_numbers, successes.row_numbers)
     return Failures(successes, outcome.keep_rows(counted, "not used"), rows)
+
+
+def _with_stand_ins(x: Floats, failed: Flags) -> Floats:
+    """A parameter that no failed run got as far as setting is no cause, but its gaps would tell."""
+    unset = np.flatnonzero(np.isnan(x[:, failed.argmax()]))
+    if not len(unset := unset[np.isnan(x[unset][:, failed]).all(axis=1)]):
+        return x
+    rows = np.resize(np.random.default_rng(0).permutation(np.flatnonzero(~failed)), failed.sum())
+    x = x.copy()
+    x[np.ix_(unset, np.flatnonzero(failed))] = x[np.ix_(unset, rows)]
+    return x
 
 
 def without_codes(sample: Sample) -> Sample:

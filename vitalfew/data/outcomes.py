@@ -61,8 +61,8 @@ def outcome_columns(
     """The candidates that record failure, and those that may. None is among the `inputs`."""
     records: set[int] = set()
     doubtful: set[int] = set()
-    for _, failed in _failures(table, responses):
-        found = _records_of(table, np.array(candidates), failed, inputs)
+    for response, failed in _failures(table, responses):
+        found = _records_of(table, np.array(candidates), response, failed, inputs)
         records.update(found[0])
         doubtful.update(found[1])
     return sorted(records), sorted(doubtful - records)
@@ -79,22 +79,22 @@ def switch_notes(table: Table, predictors: Sequence[int], responses: Sequence[in
             labels = table.levels.get(name)
             level = quoted(labels[int(value)]) if labels else number_label(value)
             notes.append(
-                f"The runs with no result for {quoted(response)} are exactly those with "
-                f"{quoted(name)} at {level}."
+                f"The runs with no result for {quoted(table.names[response])} are exactly "
+                f"those with {quoted(name)} at {level}."
             )
     return notes[:_MOST_NOTES]
 
 
-def _failures(table: Table, responses: Sequence[int]) -> Iterator[tuple[str, Flags]]:
+def _failures(table: Table, responses: Sequence[int]) -> Iterator[tuple[int, Flags]]:
     """Of each response with enough of them to ask why."""
     for at in responses:
         y = table.values[at]
         if FEWEST_TO_EXPLAIN <= (failed := np.isnan(y) | is_code(y)).sum() < len(y):
-            yield table.names[at], failed
+            yield at, failed
 
 
 def _records_of(
-    table: Table, columns: Ints, failed: Flags, inputs: set[str]
+    table: Table, columns: Ints, response: int, failed: Flags, inputs: set[str]
 ) -> tuple[list[int], list[int]]:
     good, bad = (table.values[np.ix_(columns, np.flatnonzero(rows))] for rows in (~failed, failed))
     varies = np.fmin.reduce(good, axis=1) < np.fmax.reduce(good, axis=1)
@@ -102,8 +102,7 @@ def _records_of(
     logged = not np.isnan(bad[varies]).all()
     no_bad, no_good = np.isnan(bad).all(axis=1), np.isnan(good).all(axis=1)
     by_gaps = (no_bad & logged & ~np.isnan(good).any(axis=1)) | (no_good & ~no_bad)
-    # All runs that succeeded have one value, which no failed run has.
-    by_value = (good == good[:, :1]).all(axis=1) & (bad != good[:, :1]).all(axis=1) & ~no_bad
+    by_value = (_has_own_value(good, bad) | _has_own_value(bad, good)) & ~no_bad & ~no_good
     free = np.array([table.names[at] not in inputs for at in columns.tolist()])
     named = np.zeros(len(columns), np.bool_)
     for at in np.flatnonzero(free & (by_gaps | by_value)).tolist():
@@ -111,8 +110,19 @@ def _records_of(
     switches = by_value & ~named
     if not switches.any():  # Else a switch explains the gaps, as of its conditional parameters.
         return columns[named | (by_gaps & free)].tolist(), []
-    doubtful = switches & free & _limits_part(good[varies], bad[varies])
+    others = varies & ~by_value & ~by_gaps
+    # Inputs stand on one side of the response, and a switch has few levels.
+    apart = ~np.isin(columns > response, columns[others] > response) & others.any()
+    apart[switches] |= np.array(
+        [len(np.unique(each)) > len(each) / 2 > 4 for each in good[switches]]
+    )
+    doubtful = switches & free & (apart | _limits_part(good[others], bad[others]))
     return columns[named].tolist(), columns[doubtful].tolist()
+
+
+def _has_own_value(runs: Floats, rest: Floats) -> Flags:
+    """For each column, whether the `runs` all have one value, which none of the `rest` has."""
+    return np.asarray((runs == runs[:, :1]).all(axis=1) & (rest != runs[:, :1]).all(axis=1))
 
 
 def _reads_as_outcome(table: Table, name: str, good: float, bad: Floats) -> bool:

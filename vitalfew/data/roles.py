@@ -136,8 +136,8 @@ def _outcomes(
     if doubtful:
         raise InputError(
             f"{listed(table.names[at] for at in doubtful)} tells exactly which runs failed, and "
-            "so do limits on other columns, so it may be a status. Name it in `ignore`; or, if it "
-            "is a setting, list all the columns to use in `predictors`."
+            "looks recorded rather than set. Name it in `ignore`; or, if it is a setting, list all "
+            "the columns to use in `predictors`."
         )
     return {table.names[at]: _OUTCOME for at in records}
 
