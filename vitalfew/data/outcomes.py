@@ -12,6 +12,7 @@ from scipy.special import beta
 
 from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.codes import FEWEST_TO_EXPLAIN, is_code
+from vitalfew.data.nominal import MOST_LEVELS
 from vitalfew.errors import quoted
 from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
@@ -113,9 +114,8 @@ def _records_of(
     others = varies & ~by_value & ~by_gaps
     # Inputs stand on one side of the response, and a switch has few levels.
     apart = ~np.isin(columns > response, columns[others] > response) & others.any()
-    apart[switches] |= np.array(
-        [len(np.unique(each)) > len(each) / 2 > 4 for each in good[switches]]
-    )
+    n_levels = np.array([len(np.unique(each)) for each in good[switches]])
+    apart[switches] |= n_levels > max(MOST_LEVELS, good.shape[1] / 2)
     doubtful = switches & free & (apart | _limits_part(good[others], bad[others]))
     return columns[named].tolist(), columns[doubtful].tolist()
 
