@@ -1,5 +1,7 @@
 """Columns that the evidence reads another way: as labels, on a log axis, or as whole plots."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -95,3 +97,52 @@ def test_many_numbered_subjects_make_a_designed_experiment(random, subjects, los
     y = random.normal(random.normal(0, 8, subjects)[subject] + 3 * after)
     result = vitalfew.analyze({"subject": subject + 1, "after": after, "y": y}, "y")
     assert (result.method, result.selected) == ("sams", ["subject", "after"])
+
+
+@pytest.mark.parametrize(("count", "copies"), [(8, 1), (10, 1), (10, 3)])
+def test_a_dilution_series_is_searched_whole_and_on_its_logarithm(random, count, copies):
+    steps = np.repeat(np.arange(count), copies)
+    result = vitalfew.analyze({"dose": 2.0**steps, "y": random.normal(2 * steps, 0.2)}, "y")
+    assert (result.method, result.rows.used) == ("sams", count * copies)
+    assert result.predict({"dose": 2**2.5}).values == pytest.approx([5], abs=0.3)
+
+
+def test_varieties_may_have_any_codes(random):
+    variety, block = np.divmod(np.arange(36), 3)
+    codes, sizes = random.choice(900, 12, replace=False) + 100, random.normal(0, 3, 12)
+    runs = {"Rep": block + 1, "variety": codes[variety], "y": random.normal(sizes[variety] + block)}
+    assert vitalfew.analyze(runs, "y").selected == ["variety"]
+
+
+def test_between_steps_a_prediction_is_a_straight_line_and_counts_as_outside(random):
+    result = vitalfew.analyze(LAWS["jagged"](random).runs, "y")
+    prediction = result.predict({"A": [175, 180, 200], "B": [1, 1, 1]})
+    first, between, second = prediction.values
+    assert between == pytest.approx(0.8 * first + 0.2 * second)
+    assert prediction.outside == [False, True, False]
+    with pytest.raises(InputError, match="known only from 150 to 250"):
+        result.predict({"A": 260, "B": 1})
+
+
+def test_plots_are_found_where_each_reached_its_level_a_little_differently(random):
+    block, oven, b = np.array(list(product(range(4), range(3), range(4)))).T
+    reached = random.normal(150 + 25 * np.arange(3), 0.4, (4, 3)).round(1)[block, oven]
+    y = random.normal(b + random.normal(0, 4, (4, 3))[block, oven])
+    result = vitalfew.analyze({"Block": block + 1, "oven": reached, "B": b, "y": y}, "y")
+    assert (result.selected, result.fit.random_effects[0].column) == (["B"], "Block × oven")
+
+
+def test_a_yield_that_rounds_to_100_keeps_its_scale(random):
+    runs = factorial("ABCD")
+    y = (100 / (1 + np.exp(-random.normal(4 + 2 * runs["A"] + runs["B"], 0.2)))).round(1)
+    result = vitalfew.analyze(runs | {"y": np.where(np.arange(16) == 15, 100, y)}, "y")
+    assert (result.fit.scale, result.selected) == ("percent_logit", ["A", "B"])
+
+
+def test_screening_fits_and_tells_a_log_uniform_input_on_its_logarithm(random):
+    x = random.uniform(-2, 2, (5, 60))
+    runs = {"rate": 10 ** (x[0] - 3), **{f"x{at}": x[at] for at in range(1, 5)}}
+    result = vitalfew.analyze(runs | {"y": random.normal(x[0] ** 2, 0.1)}, "y", "fdr")
+    assert "ln(rate)^2" in result.fit.coefficients
+    best = result.summary().split("near rate = ")[1].split(",")[0]
+    assert float(best) == pytest.approx(1e-3, rel=0.2)

@@ -240,7 +240,7 @@ def test_a_run_that_carries_a_term_alone_is_named(random):
 
 
 @both
-@pytest.mark.parametrize("typo", [1500, 15])
+@pytest.mark.parametrize("typo", [1500, 15, 1.5])
 @pytest.mark.parametrize("jitter", [0, 0.5])
 def test_a_mistyped_setting_costs_its_run_and_nothing_else(random, name, typo, jitter):
     runs = with_response(factorial("ABCD"), {"A": 2, "B": 1}, 0.3, random)
@@ -274,3 +274,18 @@ def test_an_interval_widens_where_an_excluded_alias_would_differ(random):
     run = dict.fromkeys("ABCDEFG", 1)
     within, apart = (vitalfew.analyze(runs, "y").predict(run | {"G": g}) for g in (1, -1))
     assert within.high[0] - within.low[0] < 1 < 4 < apart.high[0] - apart.low[0]
+
+
+def test_a_decimal_point_that_slipped_a_short_way_is_caught(random):
+    runs = with_response(factorial("ABCD"), {"A": 2, "B": 1}, 0.3, random)
+    runs["A"] = np.where(np.arange(16) == 12, 0.45, 3.5 + runs["A"])
+    result = vitalfew.analyze(runs, "y")
+    assert (result.selected, result.rows.dropped[0].rows) == (["A", "B"], [13])
+
+
+def test_a_few_remarks_are_no_factor(random):
+    runs = with_response(factorial("ABCD"), {"A": 2, "B": 1}, 0.3, random)
+    runs["y"][2] -= 10
+    notes = [None, None, "foaming", *[None] * 12, "new drum"]
+    result = vitalfew.analyze(runs | {"Notes": notes}, "y")
+    assert (result.selected, [run.row for run in result.rows.outliers]) == (["A", "B"], [3])

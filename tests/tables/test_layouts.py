@@ -223,3 +223,9 @@ def test_a_table_with_nothing_to_turn_is_refused(content):
 def test_variables_in_rows_need_no_names_for_the_runs():
     assert columns(FRAME.T.to_csv(header=False), transpose=True) == COLUMNS
     assert read(FRAME.T.to_csv(header=False), transpose=True).row_names is None
+
+
+def test_runs_pasted_with_another_delimiter_are_refused_and_not_skipped():
+    rows = "".join(f"{at};0,5;{at},25\n" for at in range(8))
+    with pytest.raises(InputError, match="line 10"):
+        read_table(f"a;b;y\n{rows}1.0,0.5,2.25\n2.0,0.5,3.25\n".encode())

@@ -95,4 +95,6 @@ def _text_reason(table: Table, at: int) -> str | None:
         return "dates or times"
     if mostly_distinct or len(labels) == n_filled > 2:
         return "identifier: most rows have a label of their own"
+    if 2 * len(labels) > n_filled and 2 * n_filled < table.n_rows:
+        return "remarks: most rows have none, and few are alike"
     return None

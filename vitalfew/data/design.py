@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from vitalfew.arrays import Floats, Ints
 from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels
 from vitalfew.data.roles import MOST_LEVELS_UNASKED
 from vitalfew.data.sample import Sample
-from vitalfew.data.structure import counts_from_one, is_even, with_mixture
+from vitalfew.data.structure import counts_up, is_even, with_mixture
 from vitalfew.linear.spans import unit_lines
 
 _MOST_FACTORS = 150
 _ROWS_SEEN = 2000
-_MOST_NUMBERED = 2
-"""Columns that number many varieties or subjects. More of them make a grid or a hypercube."""
+_LONGEST_SERIES = 30
+"""A longer one shows its shape to the splines and processes of screening."""
 
 
 def is_designed(sample: Sample) -> bool:
@@ -28,9 +29,7 @@ def is_designed(sample: Sample) -> bool:
     n_rows = x.shape[1]
     levels = [np.unique(column[~np.isnan(column)], return_counts=True)[1] for column in x]
     few = [at for at, counts in enumerate(levels) if _are_few(counts, sample, at)]
-    numbered = [at for at in range(len(x)) if is_even(levels[at]) and counts_from_one(x[at])]
-    if len(many := sorted({*numbered} - {*few})) <= _MOST_NUMBERED:
-        few += [at for at in many if len(levels[at]) <= MOST_LEVELS_UNASKED]
+    few += _with_many_levels(x, {at: levels[at] for at in range(len(x)) if at not in few})
     if len(few) < 0.75 * len(x):
         return False
     imbalance = [np.abs(levels[at] - levels[at][::-1]).sum() / n_rows for at in few]
@@ -41,6 +40,18 @@ def is_designed(sample: Sample) -> bool:
     return bool(independent and np.median(imbalance) < 0.2 + 2 / np.sqrt(n_rows))
 
 
-def _are_few(counts: np.ndarray, sample: Sample, variable: int) -> bool:
+def _are_few(counts: Ints, sample: Sample, variable: int) -> bool:
     is_label = sample.names[variable] in sample.levels
     return is_label or 1 < len(counts) <= min(MOST_LEVELS, max(3, counts.sum() // 2))
+
+
+def _with_many_levels(x: Floats, levels: dict[int, Ints]) -> list[int]:
+    """One series, as of doses, or two columns that number varieties or subjects.
+
+    More such columns make a grid or a hypercube.
+    """
+    even = [at for at, counts in levels.items() if is_even(counts) or len(x) == 1]
+    if len(even) == 1 and len(levels[even[0]]) <= _LONGEST_SERIES:
+        return even
+    numbered = [at for at in even if len(levels[at]) <= MOST_LEVELS_UNASKED and counts_up(x[at])]
+    return numbered if len(even) <= 2 else []

@@ -1,4 +1,4 @@
-"""The levels that were aimed at, where a table records the settings that were reached."""
+"""The levels that were aimed at: behind settings recorded as reached, or in geometric steps."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ _ROWS_SEEN = 120
 _APART = 3
 """A gap between levels is this many times the scatter about one."""
 _EXPLAINED = 0.5
+_DECADE = 8
+"""Near enough, as from 1 to 8 by doubling."""
 
 
 def at_nominal_levels(x: Floats) -> Floats:
@@ -33,10 +35,20 @@ def at_nominal_levels(x: Floats) -> Floats:
     x, lines, factors = x.copy(), unit_lines(seen), np.flatnonzero(exact).tolist()
     for at in scattered.tolist():
         explained = np.linalg.lstsq(lines[factors].T, lines[at])[0] @ lines[factors]
-        if explained @ explained < _EXPLAINED:
+        if explained @ explained < _EXPLAINED and not is_geometric(seen[at]):
             factors.append(at)
             _snap(x[at], seen[at], least_gap=gaps[at, clarity[at].argmax()])
     return x
+
+
+def is_geometric(column: Floats) -> bool:
+    """Whether it spans about a decade or more, and its logarithms are the more evenly spread."""
+
+    def skew(values: Floats) -> float:
+        return abs(float((values - values.min()).mean() / np.ptp(values)) - 0.5)
+
+    known = column[~np.isnan(column)]
+    return 0 < _DECADE * known.min() <= known.max() and skew(np.log(known)) < skew(known) / 2
 
 
 def _snap(column: Floats, seen: Floats, least_gap: float) -> None:

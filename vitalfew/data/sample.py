@@ -54,6 +54,8 @@ class Sample:
     """Those of the table whose cells are words. Other labels were numbers."""
     mixture: tuple[str, ...] = ()
     """The predictors that a method treats as the components of a mixture."""
+    steps: frozenset[str] = frozenset()
+    """The numbers that a method takes as labels."""
     log_axes: frozenset[str] = frozenset()
     """The predictors that a method codes by their logarithm."""
     remarks: dict[str, str] = field(default_factory=dict)

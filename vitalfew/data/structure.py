@@ -1,4 +1,4 @@
-"""What a table shows, undeclared, of its blocks, plots, repeats, typos, labels and mixtures."""
+"""What a table shows, undeclared, of its blocks, plots, repeats, labels and mixtures."""
 
 import re
 from collections.abc import Collection
@@ -7,10 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.data.nominal import MOST_LEVELS
+from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels, is_geometric
 from vitalfew.data.sample import Sample
-from vitalfew.errors import listed, quoted
-from vitalfew.tables.spelling import number_label
 
 _BLOCK = re.compile(
     r"(blocks?|blk|blocs?|bloques?|blocking|reps?|replicates?|replications?|(whole|main)?plots?|wp)"
@@ -23,10 +21,6 @@ _FEWEST_SETTINGS, _FEWEST_COPIES = 8, 3
 """Fewer copies may agree by rounding, and fewer settings would leave no error to test against."""
 _MOST_FACTORS = 60
 MOST_GROUPINGS = 3
-_DECADE = 8
-"""Near enough, as from 1 to 8 by doubling."""
-_FAR = 1.5
-"""In ranges of the other settings. A star point whose mirror image was lost stays under 1."""
 ROUNDING = 0.02
 """By this share a mixture's sum may vary, as where a third is written 0.33."""
 
@@ -57,7 +51,7 @@ def _why_grouping(sample: Sample, name: str) -> str | None:
     if not named and len(sample.names) > _MOST_FACTORS:
         return None
     column = sample.x[sample.names.index(name)]
-    if not named and name not in sample.levels and not _counts_up(column):
+    if not named and name not in sample.levels and not counts_up(column):
         return None
     n_labels = len(np.unique(column))
     if (column != column.round()).any() or n_labels == len(column):
@@ -81,14 +75,15 @@ def constant_within(sample: Sample, labels: Floats) -> list[int]:
 
 
 def stepped_columns(sample: Sample) -> list[int]:
-    """The numbers that count up, or repeat a few values, and so may be labels too."""
-    return [at for at in _numbers(sample) if _counts_up(sample.x[at]) or _has_steps(sample.x[at])]
+    """The numbers that count up, or repeat their values, and so may be labels too."""
+    return [at for at in _numbers(sample) if counts_up(sample.x[at]) or _has_steps(sample.x[at])]
 
 
 def balanced_columns(sample: Sample) -> list[int]:
     """The numbers with three or a few more levels, which are run equally often."""
     counts = {at: np.unique_counts(sample.x[at]).counts for at in _numbers(sample)}
-    return [at for at, each in counts.items() if 2 < len(each) <= MOST_LEVELS and is_even(each)]
+    few = (at for at, each in counts.items() if len(each) <= MOST_LEVELS and is_even(each))
+    return [at for at in few if not np.isnan(sample.x[at]).any()]
 
 
 def is_even(counts: Ints) -> bool:
@@ -98,21 +93,21 @@ def is_even(counts: Ints) -> bool:
 
 def counts_from_one(column: Floats) -> bool:
     """Or from 0."""
-    return _counts_up(column) and column.min() in (0, 1)
+    return counts_up(column) and column.min() in (0, 1)
 
 
 def geometric_columns(sample: Sample) -> list[int]:
-    """The numbers that span a decade, and whose logarithms are the more evenly spread."""
+    return [at for at in _numbers(sample) if is_geometric(sample.x[at])]
 
-    def skew(values: Floats) -> float:
-        return abs(float((values - values[0]).mean() / (values[-1] - values[0])) - 0.5)
 
-    levels = {at: np.unique(sample.x[at][~np.isnan(sample.x[at])]) for at in _numbers(sample)}
-    return [
-        at
-        for at, each in levels.items()
-        if 0 < _DECADE * each[0] <= each[-1] and skew(np.log(each)) < skew(each) / 2
-    ]
+def on_log_axis(variable: int, sample: Sample) -> Sample:
+    if (name := sample.names[variable]) in sample.levels:
+        return sample
+    return replace(
+        sample,
+        log_axes=sample.log_axes | {name},
+        remarks=sample.remarks | {name: "coded by its logarithm, which fits better"},
+    )
 
 
 def _numbers(sample: Sample) -> list[int]:
@@ -126,11 +121,15 @@ def _numbers(sample: Sample) -> list[int]:
 
 
 def _has_steps(column: Floats) -> bool:
+    """Not where each whole plot, say, reached its level a little differently."""
     counts = np.unique_counts(column).counts
-    return _FEWEST_LABELS <= len(counts) <= MOST_LEVELS and bool(counts.min() > 1)
+    repeated = counts.min() > 1 if len(counts) <= MOST_LEVELS else is_even(counts)
+    if len(counts) < _FEWEST_LABELS or not repeated:
+        return False
+    return np.array_equal(at_nominal_levels(column[None])[0], column)
 
 
-def _counts_up(column: Floats) -> bool:
+def counts_up(column: Floats) -> bool:
     """Whether it holds consecutive whole numbers, most of them more than once."""
     count = np.ptp(column) + 1
     if not _FEWEST_LABELS <= count <= 0.55 * len(column) or (column != column.round()).any():
@@ -150,37 +149,6 @@ def without_copies(sample: Sample) -> Sample:
     if (sample.y != sample.y[firsts[labels]]).any():
         return sample
     return sample.keep_rows(firsts[labels] == np.arange(len(labels)), "a copy of an earlier row")
-
-
-def without_lone_settings(sample: Sample) -> Sample:
-    """Leaves out a run that alone lies far beyond a factor's other settings, as after a typo.
-
-    Were the setting right, that run would still fit only itself, and bend the factor's effect.
-    """
-    if len(sample.y) < _FEWEST_SETTINGS:
-        return sample
-    x = np.concatenate([sample.x, -sample.x]) / 2  # Both ends, and no gap overflows.
-    ordered = np.sort(x)
-    low, high, gap = ordered[:, 0], ordered[:, -2], ordered[:, -1] - ordered[:, -2]
-    # In a skewed column, as of doses or of a few steps from a base, far settings are usual.
-    even = np.abs(ordered[:, :-1].mean(axis=1) - (low / 2 + high / 2)) < (high - low) / 4
-    lone = {
-        sample.names[at % len(sample.x)]: int(x[at].argmax())
-        for at in np.flatnonzero(even & (gap / _FAR > high - low)).tolist()
-    }
-    lone = {name: run for name, run in lone.items() if name not in sample.levels}
-    keep = np.ones(len(sample.y), np.bool_)
-    keep[list(lone.values())] = False
-    if not lone or (~keep).sum() > len(keep) / _FEWEST_SETTINGS or not np.ptp(sample.y[keep]):
-        return sample
-    notes = [
-        f"Row {sample.row_numbers[run]} is left out: its {quoted(name)} of "
-        f"{number_label(sample.x[sample.names.index(name), run])} is far beyond all the others, as "
-        "after a typo. Correct it; or, if it is right, set 'stray_rate' to 0."
-        for name, run in lone.items()
-    ]
-    rest = sample.keep_rows(keep, f"a far setting of {listed(lone)}")
-    return replace(rest, notes=[*rest.notes, *notes])
 
 
 def with_mixture(sample: Sample) -> Sample:

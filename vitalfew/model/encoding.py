@@ -92,7 +92,8 @@ class Encoding(Factors):
         sample = self.sample
         name, values = sample.names[variable], sample.x[variable]
         if name in sample.levels:
-            self._factors[variable] = CategoricalFactor.learn(name, values, sample.levels[name])
+            labels, steps = sample.levels[name], name in sample.steps
+            self._factors[variable] = CategoricalFactor.learn(name, values, labels, steps)
         elif name in sample.mixture:
             # Pseudo-components: 0 at a component's least share, and adding up to 1.
             free = sample.mixture_sum - sample.mixture_shares.min(axis=1).sum()

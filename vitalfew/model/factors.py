@@ -128,15 +128,22 @@ class CategoricalFactor:
     places: Ints
     """Each row's index into `labels`, or -1 where it is empty."""
     fill: Floats
+    steps: bool = False
+    """Whether the labels are ascending numbers."""
+    onward: Floats | None = None
+    """How far each row lies from its label towards the next, from 0 to 1."""
     max_degree = 1
 
     @classmethod
-    def learn(cls, name: str, values: Floats, labels: list[str]) -> "CategoricalFactor":
+    def learn(
+        cls, name: str, values: Floats, labels: list[str], steps: bool
+    ) -> "CategoricalFactor":
         """The levels that occur, in the table's order."""
         filled, places = ~np.isnan(values), np.full(len(values), -1)
         used, places[filled] = np.unique(values[filled], return_inverse=True)
         shares = np.bincount(places[filled]) / filled.sum()
-        return cls(name, [labels[int(level)] for level in used], places, shares[1:] - shares[0])
+        occurring = [labels[int(level)] for level in used]
+        return cls(name, occurring, places, shares[1:] - shares[0], steps)
 
     @property
     def width(self) -> int:
@@ -148,13 +155,20 @@ class CategoricalFactor:
 
     @cached_property
     def contrasts(self) -> Floats:
-        own = self.places == np.arange(1, len(self.labels))[:, None]
-        contrasts: Floats = np.subtract(own, self.places == 0, dtype=np.float64)
+        contrasts = self._at(self.places)
+        if self.onward is not None:
+            contrasts += self.onward * (self._at(self.places + 1) - contrasts)
         contrasts[:, self.empty] = self.fill[:, None]
         return contrasts
 
+    def _at(self, places: Ints) -> Floats:
+        own = places == np.arange(1, len(self.labels))[:, None]
+        return np.asarray(np.subtract(own, places == 0, dtype=np.float64))
+
     def code(self, degree: int) -> LabelCode:
-        return LabelCode(name=self.name, labels=self.labels, fill=self.fill.tolist())
+        return LabelCode(
+            name=self.name, labels=self.labels, fill=self.fill.tolist(), steps=self.steps
+        )
 
     def columns(self, degree: int, in_product: bool) -> Floats:
         return self.contrasts

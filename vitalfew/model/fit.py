@@ -57,6 +57,12 @@ class FittedModel:
         coefficients[0] += self.level
         return self._in_scheffe_form(coefficients)
 
+    @property
+    def deviance(self) -> float:
+        """Up to a constant that fits of one response on one scale share."""
+        rss = max(self.linear.rss, RSS_FLOOR * self.errors.typical_weight)
+        return float(self.errors.n_runs * np.log(rss) + self.errors.log_determinant)
+
     @cached_property
     def degrees_of_freedom(self) -> Floats:
         """Of the intercept, of each column, and last of a new run's error."""

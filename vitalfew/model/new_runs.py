@@ -29,11 +29,30 @@ class NewRuns(Factors):
 
     def _replay(self, code: FactorCode, needed: bool) -> Factor:
         cells = self._cells.get(code.name, np.full(self._table.n_rows, np.nan))
+        if isinstance(code, LabelCode) and code.steps and code.name not in self._table.levels:
+            return self._between_steps(code, cells, needed)
         if isinstance(code, LabelCode):
             places = self._places(code, cells, needed)
             return CategoricalFactor(code.name, code.labels, places, np.array(code.fill))
         with np.errstate(over="ignore"):
             return NumericFactor.replay(code, self._numbers(code, cells, needed))
+
+    def _between_steps(self, code: LabelCode, cells: Floats, needed: bool) -> Factor:
+        """No run shows what happens between two steps, so a row there counts as outside."""
+        steps = np.array(code.labels, np.float64)
+        position = np.interp(cells, steps, np.arange(len(steps)))
+        position = np.where(np.abs(position - position.round()) < 1e-9, position.round(), position)
+        beyond = np.abs(cells - cells.clip(steps[0], steps[-1])) > 1e-9 * np.abs(cells)
+        if needed and beyond.any():
+            raise InputError(
+                f"{quoted(code.name)} holds {listed(map(number_label, np.unique(cells[beyond])))}, "
+                "which the model has not seen. Its effect follows no curve, and is known only from "
+                f"{code.labels[0]} to {code.labels[-1]}."
+            )
+        places, onward = np.divmod(np.nan_to_num(position, nan=-1), 1)
+        self.outside |= beyond | (onward > 0)
+        fill = np.array(code.fill)
+        return CategoricalFactor(code.name, code.labels, places.astype(int), fill, onward=onward)
 
     def _numbers(self, code: NumberCode, cells: Floats, needed: bool) -> Floats:
         if labels := self._table.levels.get(code.name):

@@ -21,6 +21,11 @@ class Transform:
     domain: str
 
 
+def _under_100(y: Floats) -> Floats:
+    """100 stands for what rounds to it: halfway from the next highest value."""
+    return np.asarray(np.minimum(y, 50 + y[y < 100].max(initial=0) / 2))
+
+
 TRANSFORMS: dict[Scale, Transform] = {
     "identity": Transform(np.positive, np.positive, np.ones_like, np.isfinite, "finite"),
     "log": Transform(np.log, np.exp, np.reciprocal, lambda y: y > 0, "above 0"),
@@ -42,11 +47,11 @@ TRANSFORMS: dict[Scale, Transform] = {
         "between 0 and 1",
     ),
     "percent_logit": Transform(
-        lambda y: np.log(y / (100 - y)),
+        lambda y: np.log(y / (100 - _under_100(y))),
         lambda z: 100 / (1 + np.exp(-z)),
-        lambda y: 100 / (y * (100 - y)),
-        lambda y: (y > 0) & (y < 100),
-        "between 0 and 100",
+        lambda y: 100 / (y * (100 - _under_100(y))),
+        lambda y: (y > 0) & (y <= 100),
+        "above 0 and at most 100",
     ),
 }
 

@@ -149,9 +149,10 @@ def draw_contour(result: Selection) -> Picture:
     figure, axes = single_axes(3.2, f"Map of {label(result.response)}", subtitle)
     sides = (axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)
     for (axis, set_scale), code in zip(sides, sweep.factors, strict=True):
-        if is_logarithmic(code):
+        if code.kind == "number" and code.logarithmic:
             set_scale("log")
-            axis.set_major_locator(LogLocator(numticks=5))
+            marks = (1,) if code.high >= 100 * code.low else (1, 2, 5)
+            axis.set_major_locator(LogLocator(subs=marks, numticks=6))
             axis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value)))
             axis.set_minor_formatter(NullFormatter())
         else:

@@ -7,7 +7,15 @@ import numpy as np
 from vitalfew.arrays import Floats
 from vitalfew.plots.chances import forced_terms, found_terms, term_parts
 from vitalfew.plots.numbers import nearest, rounded, written
-from vitalfew.plots.surface import MOST_FACTORS, MOST_PAIRS, Interaction, Surface, Sweep, is_flat
+from vitalfew.plots.surface import (
+    MOST_FACTORS,
+    MOST_PAIRS,
+    Interaction,
+    Surface,
+    Sweep,
+    is_flat,
+    is_logarithmic,
+)
 from vitalfew.report.wording import joined
 from vitalfew.schema.result import Selection
 
@@ -45,7 +53,9 @@ def effect_sentences(result: Selection) -> tuple[str, list[str]]:
     if surface.components:
         held = "from the mean blend, as the other components keep their proportions"
     else:
-        held = "with the other factors at their means" * (len(surface.used) > 1)
+        logs = [code.name for at in surface.used if is_logarithmic(code := surface.codes[at])]
+        means = f"means (geometric for {joined(logs)})" if logs else "means"
+        held = f"with the other factors at their {means}" * (len(surface.used) > 1)
     return f"By the fitted model{', ' * bool(held)}{held}:", sentences
 
 

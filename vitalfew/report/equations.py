@@ -24,6 +24,8 @@ def equations(result: Selection) -> list[Equation]:
         caption = "In your own units"
         if any("[" in term and term not in result.selected for term in fit.coefficients):
             caption += ". Here A[x] is 1 where A is x and else 0, unlike in the table of terms"
+        if result.model and result.model.kind == "process":
+            caption += ". The effects and predictions come from a closer Gaussian process"
         pieces = _pieces(fit.intercept, fit.coefficients, _digits(result) + _cancelled(result))
         listed.append(Equation(caption, response, pieces))
     if fit.coded_coefficients != fit.coefficients:

@@ -34,6 +34,8 @@ class LabelCode(Report):
     labels: list[str]
     fill: list[float]
     """Each column's value at an empty cell."""
+    steps: bool = False
+    """Whether the labels are ascending numbers. Between two, the columns go in a straight line."""
 
 
 FactorCode = Annotated[NumberCode | LabelCode, Field(discriminator="kind")]

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from vitalfew.arrays import Flags, Ints
+from vitalfew.data.nominal import is_geometric
 from vitalfew.data.sample import Sample
+from vitalfew.data.structure import on_log_axis
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.model.aliases import Aliases, find_aliases
 from vitalfew.model.encoding import Encoding
@@ -20,6 +22,8 @@ from vitalfew.schema.model import PredictiveModel
 
 _MOST_FIT_COST = 4e9
 """Rows times squared columns: about a second of QR."""
+_MOST_FOR_LOG_AXES = 40
+"""Terms. Each axis that is tried costs a fit."""
 
 
 class Account:
@@ -65,10 +69,21 @@ class TermFit:
     ) -> None:
         kept = sorted(_affordable(sample, terms), key=lambda term: (len(term), term))
         self.fitted = FittedModel(Encoding(sample), kept, errors)
+        for variable in sorted({variable for term in kept for variable, _ in term}):
+            self._try_log_axis(variable)
         self.fit = self.fitted.report(find_aliases(self.fitted.encoding, kept))
         self.model: PredictiveModel = predictive_model(self.fitted)
         short = f"The fit shows the strongest {len(kept):,} of {len(terms):,} terms."
         self.notes = [short] if len(kept) < len(terms) else []
+
+    def _try_log_axis(self, variable: int) -> None:
+        fitted, sample = self.fitted, self.fitted.sample
+        if len(fitted.terms) > _MOST_FOR_LOG_AXES or sample.names[variable] in sample.levels:
+            return
+        if is_geometric(sample.x[variable]):
+            encoding = Encoding(on_log_axis(variable, sample))
+            logged = FittedModel(encoding, fitted.terms, fitted.errors)
+            self.fitted = logged if logged.deviance < fitted.deviance - 1 else fitted
 
 
 def selection_fields(

@@ -12,8 +12,8 @@ from vitalfew.data.structure import (
     with_groupings,
     with_mixture,
     without_copies,
-    without_lone_settings,
 )
+from vitalfew.data.typos import without_lone_settings
 from vitalfew.errors import InputError, quoted
 from vitalfew.model.term import parse_term, variable_names
 from vitalfew.plan import Task

@@ -3,6 +3,8 @@
 Only what cannot be a run is cut off. A row that may be a mistyped run stays, to be refused by name.
 """
 
+import re
+
 import numpy as np
 
 from vitalfew.tables.sheet import Sheet
@@ -19,6 +21,7 @@ FOOTER_ROWS = 200
 _SUMMARY_ROWS = 8
 _COLUMNS_JUDGED = 40
 _RUNS_JUDGED = 30
+_PASTED_NUMBER = re.compile(r"[,;\t]-?\d")
 
 
 def count_runs(sheet: Sheet) -> int:
@@ -89,6 +92,8 @@ class _Cut:
         column, lead = self._lead(at)
         if not isinstance(lead, str) or self._is_level(column, at):
             return False
+        if len(_PASTED_NUMBER.findall(lead)) >= max(len(self.numeric) - 1, 2):
+            return False  # A run from a file with another delimiter.
         misfits = self._misfits(at)
         is_alone = sum(cell is not None for cell in self.sheet.row(at)) == 1
         return bool(

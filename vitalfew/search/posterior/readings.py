@@ -7,7 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from vitalfew.arrays import Floats
+from vitalfew.arrays import Floats, Ints
+from vitalfew.data.nominal import at_nominal_levels
 from vitalfew.data.row_keys import row_labels
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import (
@@ -15,6 +16,7 @@ from vitalfew.data.structure import (
     balanced_columns,
     counts_from_one,
     geometric_columns,
+    on_log_axis,
     stepped_columns,
 )
 from vitalfew.linear.tails import f_tail
@@ -30,6 +32,8 @@ _NUMBERED, _STEPPED, _LOG_AXIS, _PLOTS = -1.0, -3.0, -0.5, -2.0
 _WORTH_TRYING = 0.1
 _MOST_TRIED, _MOST_LOG_AXES = 4, 8
 _MOST_PLOT_FACTORS, _MOST_PLOT_CELLS = 8, 200_000
+_MOST_MARKS = 2_000_000
+"""Labels times rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,7 @@ def promising_readings(space: Space, found: Scored, named: Collection[str]) -> l
     """Those that may beat the plain one, the least likely first. `named` columns stay plain."""
     sample, misfit = space.sample, _Misfit(space, found)
     stepped = [at for at in stepped_columns(sample) if sample.names[at] not in named]
+    stepped = [at for at in stepped if len(np.unique(sample.x[at])) * len(sample.y) <= _MOST_MARKS]
     labels = [
         Reading(partial(_as_labels, [at]), _NUMBERED if counts_from_one(sample.x[at]) else _STEPPED)
         for at in _promising_labels(sample, stepped, misfit)
@@ -50,7 +55,7 @@ def promising_readings(space: Space, found: Scored, named: Collection[str]) -> l
     balanced = balanced_columns(sample) if found.errors.repeats_ratio else []
     if crossed := [at for at in balanced if sample.names[at] not in named]:
         labels.append(Reading(partial(_as_labels, crossed), _NUMBERED))
-    axes = [Reading(partial(_on_log_axis, at), _LOG_AXIS) for at in geometric_columns(sample)]
+    axes = [Reading(partial(on_log_axis, at), _LOG_AXIS) for at in geometric_columns(sample)]
     return [*labels, *_promising_plots(sample, misfit), *axes[:_MOST_LOG_AXES]]
 
 
@@ -93,9 +98,9 @@ def _promising_labels(sample: Sample, stepped: list[int], misfit: _Misfit) -> li
 
 def _promising_plots(sample: Sample, misfit: _Misfit) -> Iterator[Reading]:
     """A split-plot's table often names only its blocks, each of which holds every whole plot."""
-    n, x = len(sample.y), sample.x
-    if not 0 < len(sample.random_effects) < MOST_GROUPINGS or len(x) > _MOST_PLOT_FACTORS:
+    if not 0 < len(sample.random_effects) < MOST_GROUPINGS or len(sample.x) > _MOST_PLOT_FACTORS:
         return
+    n, x = len(sample.y), at_nominal_levels(sample.x)
     block, blocks = next(iter(sample.random_effects.items()))
     taken = {len(np.unique(labels)) for labels in sample.random_effects.values()}
     p_values = {}
@@ -106,8 +111,9 @@ def _promising_plots(sample: Sample, misfit: _Misfit) -> Iterator[Reading]:
                 given = [_marks(blocks), _marks(*x[factors])]
                 p_values[*factors] = misfit.p_value(_marks(blocks, *x[factors]), given)
     if p_values and min(p_values.values()) < _WORTH_TRYING / len(p_values):
-        best = min(p_values, key=p_values.__getitem__)
-        yield Reading(partial(_in_plots, block, list(best)), _PLOTS)
+        best = list(min(p_values, key=p_values.__getitem__))
+        name = " × ".join([block, *(sample.names[at] for at in best)])
+        yield Reading(partial(_in_plots, name, row_labels(np.vstack([blocks, x[best]]))), _PLOTS)
 
 
 def _as_labels(variables: list[int], sample: Sample) -> Sample:
@@ -117,22 +123,11 @@ def _as_labels(variables: list[int], sample: Sample) -> Sample:
             numbers, x[at] = np.unique_inverse(x[at])
             levels[name] = list(map(number_label, numbers))
             remarks[name] = "taken as labels, which fit better than a quantity"
-    return replace(sample, x=x, levels=levels, remarks=remarks)
+    steps = sample.steps | (levels.keys() - sample.levels.keys())
+    return replace(sample, x=x, levels=levels, steps=steps, remarks=remarks)
 
 
-def _on_log_axis(variable: int, sample: Sample) -> Sample:
-    if (name := sample.names[variable]) in sample.levels:
-        return sample
-    return replace(
-        sample,
-        log_axes=sample.log_axes | {name},
-        remarks=sample.remarks | {name: "coded by its logarithm, which fits better"},
-    )
-
-
-def _in_plots(block: str, factors: list[int], sample: Sample) -> Sample:
-    name = " × ".join([block, *(sample.names[at] for at in factors)])
-    labels = row_labels(np.vstack([sample.random_effects[block], sample.x[factors]]))
+def _in_plots(name: str, labels: Ints, sample: Sample) -> Sample:
     return replace(
         sample,
         random_effects=sample.random_effects | {name: labels.astype(np.float64)},
