@@ -228,4 +228,4 @@ def test_variables_in_rows_need_no_names_for_the_runs():
 def test_runs_pasted_with_another_delimiter_are_refused_and_not_skipped():
     rows = "".join(f"{at};0,5;{at},25\n" for at in range(8))
     with pytest.raises(InputError, match="line 10"):
-        read_table(f"a;b;y\n{rows}1.0,0.5,2.25\n2.0,0.5,3.25\n".encode())
+        read(f"a;b;y\n{rows}1.0,0.5,2.25\n2.0,0.5,3.25\n")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels, is_geometric
+from vitalfew.data.nominal import MOST_LEVELS, is_geometric
 from vitalfew.data.sample import Sample
 
 _BLOCK = re.compile(
@@ -121,12 +121,9 @@ def _numbers(sample: Sample) -> list[int]:
 
 
 def _has_steps(column: Floats) -> bool:
-    """Not where each whole plot, say, reached its level a little differently."""
     counts = np.unique_counts(column).counts
     repeated = counts.min() > 1 if len(counts) <= MOST_LEVELS else is_even(counts)
-    if len(counts) < _FEWEST_LABELS or not repeated:
-        return False
-    return np.array_equal(at_nominal_levels(column[None])[0], column)
+    return len(counts) >= _FEWEST_LABELS and bool(repeated) and not np.isnan(column).any()
 
 
 def counts_up(column: Floats) -> bool:

@@ -46,7 +46,7 @@ def promising_readings(space: Space, found: Scored, named: Collection[str]) -> l
     """Those that may beat the plain one, the least likely first. `named` columns stay plain."""
     sample, misfit = space.sample, _Misfit(space, found)
     stepped = [at for at in stepped_columns(sample) if sample.names[at] not in named]
-    stepped = [at for at in stepped if len(np.unique(sample.x[at])) * len(sample.y) <= _MOST_MARKS]
+    stepped = [at for at in stepped if _may_be_treatment(sample, sample.x[at])]
     labels = [
         Reading(partial(_as_labels, [at]), _NUMBERED if counts_from_one(sample.x[at]) else _STEPPED)
         for at in _promising_labels(sample, stepped, misfit)
@@ -85,6 +85,14 @@ def _marks(*columns: Floats) -> Floats:
     return np.asarray(labels == np.arange(1, labels.max() + 1)[:, None], np.float64)
 
 
+def _may_be_treatment(sample: Sample, column: Floats) -> bool:
+    """Not if each value is in one block only, as where each plot reached its level differently."""
+    count = len(np.unique(column))
+    crossed = (row_labels(np.vstack([column, each])) for each in sample.random_effects.values())
+    recurs = counts_from_one(column) or all(cells.max() + 1 > 1.5 * count for cells in crossed)
+    return recurs and count * len(column) <= _MOST_MARKS
+
+
 def _promising_labels(sample: Sample, stepped: list[int], misfit: _Misfit) -> list[int]:
     """The columns whose labels explain some of the misfit, alone or together."""
     marks = {at: _marks(sample.x[at]) for at in stepped}
@@ -108,7 +116,8 @@ def _promising_plots(sample: Sample, misfit: _Misfit) -> Iterator[Reading]:
         for factors in map(list, combinations(range(len(x)), size)):
             n_plots = int(row_labels(np.vstack([blocks, x[factors]])).max()) + 1
             if n_plots not in taken and n_plots <= min(n / 2, _MOST_PLOT_CELLS / n):
-                given = [_marks(blocks), _marks(*x[factors])]
+                levels = _marks(*x[factors])
+                given = [_marks(blocks), *[levels] * (2 * len(levels) < n_plots)]
                 p_values[*factors] = misfit.p_value(_marks(blocks, *x[factors]), given)
     if p_values and min(p_values.values()) < _WORTH_TRYING / len(p_values):
         best = list(min(p_values, key=p_values.__getitem__))
