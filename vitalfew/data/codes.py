@@ -21,7 +21,7 @@ def is_code(y: Floats) -> Flags:
             values, counts = values[low:], counts[low:]
         else:
             break
-    return np.asarray(~np.isnan(y) & ~np.isin(y, values))
+    return np.asarray((y < values.min(initial=np.inf)) | (y > values.max(initial=-np.inf)))
 
 
 def _codes_at_top(values: Floats, counts: Ints) -> int:
