@@ -231,3 +231,11 @@ def test_a_pass_or_fail_is_predicted_between_0_and_1(method):
     result = analyze(named(x, np.where(x[0] + x[1] > 1, "pass", "fail")), "y", method)
     found = parse_result(result.model_dump_json().encode()).predict(named(x))
     assert (min(found.low + found.values), max(found.high + found.values)) == (0, 1)
+
+
+def test_ties_from_rounding_cost_no_interval():
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        a, b = random.normal(size=(2, 32)).round(2)
+        result = analyze({"a": a, "b": b, "y": random.normal(3 * a + 3 * b)}, "y")
+        assert result.model.has_interval

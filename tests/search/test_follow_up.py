@@ -85,3 +85,11 @@ def test_a_single_model_still_gets_its_runs():
 def test_no_file_without_proposed_runs():
     with pytest.raises(InputError, match="'follow_up'"):
         follow_up_csv(vitalfew.analyze(demo1(), "y", "stepwise"))
+
+
+def test_no_run_joins_two_star_points():
+    corners = [(a, b) for a in (-1, 1) for b in (-1, 1)]
+    a, b = np.array([*corners, (1.41, 0), (-1.41, 0), (0, 1.41), (0, -1.41), *[(0, 0)] * 4]).T
+    y = np.random.default_rng(0).normal(2 * a + b - a**2, 0.5)
+    result = vitalfew.analyze({"A": a, "B": b, "y": y}, "y", {"name": "sams", "follow_up": 4})
+    assert max(np.hypot(run["A"], run["B"]) for run in result.follow_up) < 1.42

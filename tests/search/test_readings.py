@@ -8,6 +8,7 @@ import pytest
 import vitalfew
 from benchmarks.laws import LAWS, factorial
 from vitalfew import InputError
+from vitalfew.report import tables
 from vitalfew.report.export import follow_up_csv
 from vitalfew.schema.analysis import parse_result
 
@@ -146,3 +147,23 @@ def test_screening_fits_and_tells_a_log_uniform_input_on_its_logarithm(random):
     assert "ln(rate)^2" in result.fit.coefficients
     best = result.summary().split("near rate = ")[1].split(",")[0]
     assert float(best) == pytest.approx(1e-3, rel=0.2)
+
+
+def test_a_sweep_in_even_steps_is_screened_with_its_waves(random):
+    x = np.linspace(0, 10, 30)
+    assert vitalfew.analyze({"x": x, "y": random.normal(5 * np.sin(x), 0.2)}, "y").selected == ["x"]
+
+
+def test_each_row_of_an_interaction_of_labels_shows_its_own_probability(random):
+    a, b = np.repeat(list(product("abc", "xyz")), 3, axis=0).T
+    y = random.normal(8 * (a == "a") + 8 * (b == "x") + 8 * (a == "b") * (b == "y"))
+    result = vitalfew.analyze({"A": a, "B": b, "y": y}, "y")
+    result.posterior.inclusion["A:B"] = 0.72
+    assert [row["Active"] for row in tables.terms(result).rows if ":" in row["Term"]] == ["72%"] * 4
+
+
+def test_the_advice_names_a_treatment_that_was_taken_for_a_whole_plot(random):
+    drug = np.repeat(np.arange(6), 4)
+    runs = {"drug": np.array(list("abcdef"))[drug], "class": np.where(drug < 3, "old", "new")}
+    summary = vitalfew.analyze(runs | {"y": random.normal(8 * (drug % 3 == 0))}, "y").summary()
+    assert "from one drug to another" in summary

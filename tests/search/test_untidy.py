@@ -289,3 +289,22 @@ def test_a_few_remarks_are_no_factor(random):
     notes = [None, None, "foaming", *[None] * 12, "new drum"]
     result = vitalfew.analyze(runs | {"Notes": notes}, "y")
     assert (result.selected, [run.row for run in result.rows.outliers]) == (["A", "B"], [3])
+
+
+@pytest.mark.parametrize("copies", [2, 3])
+def test_replicates_that_agree_are_not_stray(random, copies):
+    a, b = np.repeat(list(product("abcd", "wxyz")), copies, axis=0).T
+    y = random.normal(20 + 15 * (a == "b") * (b == "y"))
+    result = vitalfew.analyze({"A": a, "B": b, "y": y}, "y")
+    assert ("A:B" in result.selected, result.rows.outliers) == (True, [])
+    assert result.predict({"A": "b", "B": "y"}).values == pytest.approx([35], abs=2)
+
+
+def test_a_column_of_one_word_and_blanks_is_a_factor(random):
+    runs = factorial("ABC", copies=2)
+    y = random.normal(4 * runs["A"] + 2 * runs["B"], 0.3)
+    runs |= {"A": [None if each < 0 else "Zn" for each in runs["A"]], "y": y}
+    result = vitalfew.analyze(runs, "y", {"name": "sams", "follow_up": 4})
+    assert (result.selected, result.rows.used) == (["A", "B"], 16)
+    assert result.predict(runs).values == pytest.approx(result.fit.fitted)
+    assert {run["A"] for run in result.follow_up} <= {"", "Zn"}

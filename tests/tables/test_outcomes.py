@@ -191,3 +191,12 @@ def test_only_a_tuners_parameters_are_inputs(program):
     inputs = {f"{prefix}a": A, f"{prefix}b": B, f"{prefix}c": C}
     data = records | inputs | {response: np.where(FAILED, np.nan, Y)}
     assert predictors(data, response) == list(inputs)
+
+
+def test_a_conditional_parameter_that_few_trials_reached_is_no_remark():
+    random = np.random.default_rng(0)
+    kernels = ["rbf", "poly", "linear", "rbf", *[None] * 16]
+    trials = {"number": range(20), "value": random.normal(size=20), "params_kernel": kernels}
+    trials |= {"params_x": random.random(20), "state": ["COMPLETE"] * 20}
+    roles = {each.name: each.role for each in analyze(trials, "value", "fdr").columns}
+    assert roles["params_kernel"] == "predictor"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
-from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels
+from vitalfew.data.nominal import MOST_LEVELS, at_nominal_levels, is_geometric
 from vitalfew.data.roles import MOST_LEVELS_UNASKED
 from vitalfew.data.sample import Sample
 from vitalfew.data.structure import counts_up, is_even, with_mixture
@@ -11,8 +11,8 @@ from vitalfew.linear.spans import unit_lines
 
 _MOST_FACTORS = 150
 _ROWS_SEEN = 2000
-_LONGEST_SERIES = 30
-"""A longer one shows its shape to the splines and processes of screening."""
+_LONGEST_SERIES, _FEWEST_FOR_SPLINES = 30, 20
+"""With replicates and without. A longer one shows its shape to screening's splines."""
 
 
 def is_designed(sample: Sample) -> bool:
@@ -50,7 +50,9 @@ def _with_many_levels(x: Floats, levels: dict[int, Ints]) -> list[int]:
 
     More such columns make a grid or a hypercube.
     """
-    even = [at for at, counts in levels.items() if is_even(counts) or len(x) == 1]
+    if len(x) == 1 and x.size < _FEWEST_FOR_SPLINES and is_geometric(x[0]):
+        return list(levels)
+    even = [at for at, counts in levels.items() if is_even(counts)]
     if len(even) == 1 and len(levels[even[0]]) <= _LONGEST_SERIES:
         return even
     numbered = [at for at in even if len(levels[at]) <= MOST_LEVELS_UNASKED and counts_up(x[at])]

@@ -50,7 +50,7 @@ def assign_roles(table: Table, roles: Roles) -> Assignment:
     automatic, statuses = {}, status_columns(table)
     records, parameters = tuner_columns(table)
     if roles.predictors is None:
-        spoken_for = {*taken, *named["ignore"], *categorical}
+        spoken_for = {*taken, *named["ignore"], *categorical, *parameters}
         known = bookkeeping_columns(table) | dict.fromkeys(statuses, _OUTCOME) | records
         automatic = {name: why for name, why in known.items() if name not in spoken_for}
         dropped = dict(automatic)

@@ -19,6 +19,7 @@ from vitalfew.tables.spelling import number_label
 from vitalfew.tables.table import Table
 
 FEWEST_ROWS = 3
+BLANK = "(blank)"
 _SMALL_GRID = 8
 
 
@@ -173,9 +174,13 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
     assigned = assign_roles(table, roles)
     names = [table.names[at] for at in assigned.predictors]
     first, last = assigned.predictors[0], assigned.predictors[-1]
-    shared = last - first + 1 == len(names) and not assigned.categorical
+    marks = [name for name in table.levels if _is_mark(table, name) and name in names]
+    shared = last - first + 1 == len(names) and not assigned.categorical and not marks
     x = table.values[first : last + 1] if shared else table.values[assigned.predictors]
     labels = table.levels | {name: _label(x[names.index(name)]) for name in assigned.categorical}
+    for name in marks:
+        x[names.index(name)] = ~np.isnan(x[names.index(name)])
+        labels[name] = [BLANK, *labels[name]]
     counters = {
         name: table.values[table.names.index(name)]
         for name, reason in assigned.dropped.items()
@@ -205,6 +210,14 @@ def select_samples(table: Table, roles: Roles) -> list[Sample]:
         for response in assigned.responses
     ]
     return [_usable(_finished(each, table, assigned.statuses)) for each in samples]
+
+
+def _is_mark(table: Table, name: str) -> bool:
+    """One word in many rows and nothing in many others, as for an additive or none."""
+    if len(table.levels[name]) > 1:
+        return False
+    n_blank = int(np.isnan(table.values[table.names.index(name)]).sum())
+    return min(n_blank, table.n_rows - n_blank) >= max(FEWEST_ROWS, table.n_rows / 8)
 
 
 def _other_roles(table: Table, assigned: Assignment) -> dict[str, str]:

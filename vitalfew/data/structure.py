@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vitalfew.arrays import Floats, Ints
+from vitalfew.arrays import Flags, Floats, Ints
 from vitalfew.data.nominal import MOST_LEVELS, is_geometric
 from vitalfew.data.sample import Sample
 
@@ -21,6 +21,8 @@ _FEWEST_SETTINGS, _FEWEST_COPIES = 8, 3
 """Fewer copies may agree by rounding, and fewer settings would leave no error to test against."""
 _MOST_FACTORS = 60
 MOST_GROUPINGS = 3
+_AGREEING = 4
+"""Times the median gap to the nearest replicate, which is about one standard deviation."""
 ROUNDING = 0.02
 """By this share a mixture's sum may vary, as where a third is written 0.33."""
 
@@ -146,6 +148,21 @@ def without_copies(sample: Sample) -> Sample:
     if (sample.y != sample.y[firsts[labels]]).any():
         return sample
     return sample.keep_rows(firsts[labels] == np.arange(len(labels)), "a copy of an earlier row")
+
+
+def confirmed_runs(sample: Sample) -> Flags:
+    """Those that a replicate agrees with about as well as replicates do. They are not stray."""
+    y, settings = sample.y, sample.settings
+    if settings.max() + 1 == len(y):
+        return np.zeros(len(y), np.bool_)
+    for labels in sample.random_effects.values():
+        groups = np.unique_inverse(labels).inverse_indices
+        y = y - (np.bincount(groups, y) / np.bincount(groups))[groups]
+    order = np.lexsort((y, settings))
+    steps = np.where(np.diff(settings[order]) == 0, np.diff(y[order]), np.inf)
+    gaps = np.empty(len(y))
+    gaps[order] = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
+    return np.asarray(gaps <= _AGREEING * np.median(gaps[gaps < np.inf]))
 
 
 def with_mixture(sample: Sample) -> Sample:

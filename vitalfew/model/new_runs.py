@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from vitalfew.arrays import Flags, Floats, Ints
+from vitalfew.data.sample import BLANK
 from vitalfew.errors import InputError, listed, quoted
 from vitalfew.model.encoding import Factors
 from vitalfew.model.factors import CategoricalFactor, Factor, NumericFactor
@@ -68,7 +69,8 @@ class NewRuns(Factors):
         return np.where(cells > 0, cells, np.nan) if code.logarithmic else cells
 
     def _places(self, code: LabelCode, cells: Floats, needed: bool) -> Ints:
-        filled, places = ~np.isnan(cells), np.full(len(cells), -1)
+        blank = 0 if code.labels[0] == BLANK else -1
+        filled, places = ~np.isnan(cells), np.full(len(cells), blank)
         values, inverse = np.unique(cells[filled], return_inverse=True)
         words = self._table.levels.get(code.name)
         labels = [words[int(value)] if words else number_label(value) for value in values]

@@ -39,6 +39,13 @@ def next_steps(result: Selection) -> Iterator[str]:
             "Runs with identical settings agree so well that they were taken as measurements of "
             "one run. If each was set up anew, list the factors in `categorical`."
         )
+    nested = {each.name for each in result.columns if (each.reason or "").startswith("nested")}
+    for effect in result.fit.random_effects if not found_terms(result) else ():
+        if effect.column in nested and effect.std_dev > 2 * (result.fit.std_dev or 0):
+            yield (
+                f"Most of the variation is from one {effect.column} to another, which was taken as "
+                "a random effect. If these are treatments, list it in `predictors`."
+            )
     if isinstance(result, Search):
         yield from _after_search(result)
     elif isinstance(result, GreedyResult):

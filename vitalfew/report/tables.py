@@ -160,7 +160,7 @@ def _term_of(column: str, result: Selection) -> str:
     """A term with labels has a column for each, such as A[x]:B for A:B."""
     if column in result.selected:
         return column
-    for term in result.selected:
+    for term in sorted(result.selected, key=lambda term: -term.count(":")):  # A[x]:B[y] fits A too.
         if re.fullmatch(r"(\[.*\])?:".join(map(re.escape, term.split(":"))) + r"(\[.*\])?", column):
             return term
     return column

@@ -71,7 +71,8 @@ def hides_interactions(x: Floats) -> bool:
         starts = _single_steps(keys, values, variable)[0]
         if len(np.unique(keys[starts] - cell_keys(values[starts], variable))) != 1:
             return False
-    return len(x) > 1
+    # Rounding alone can give each input one such step, but not most of the runs.
+    return len(x) > 1 and _share_with_a_step(x[:, np.unique(keys, return_index=True)[1]]) > 0.9
 
 
 def is_evener_than_chance(x: Floats) -> bool:

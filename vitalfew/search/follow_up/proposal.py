@@ -19,6 +19,8 @@ _RANDOM_RUNS, _NEARBY_RUNS = 200, 100
 _MOST_STEPS = 8
 _MOST_EXCHANGES = 12
 _DOUBTS = 3
+_OVERREACH = 1e4
+"""The price of leaving the region of the runs, which no gain can pay."""
 
 
 class Proposal:
@@ -53,7 +55,9 @@ class Proposal:
         for step in range(_MOST_STEPS + 1):
             self.check()
             columns = self._columns(np.vstack([fixed, candidates]))
-            best = int(self.information.gains(columns, len(fixed)).astype(np.float32).argmax())
+            gains = self.information.gains(columns, len(fixed))
+            gains = gains - _OVERREACH * self.region.overreach(candidates)
+            best = int(gains.astype(np.float32).argmax())
             run: Ints = candidates[best]
             if step and not best:
                 break

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vitalfew.arrays import Floats, Ints
+from vitalfew.data.sample import BLANK
 from vitalfew.data.structure import constant_sum
 from vitalfew.model.encoding import Encoding, Factors
 from vitalfew.model.factors import CategoricalFactor, Factor, NumericFactor
+from vitalfew.model.term import main_effect
 from vitalfew.schema.model import NumberCode
 from vitalfew.schema.search import Run
 
@@ -40,7 +42,21 @@ class Region:
             for place, dial in enumerate(self.dials)
             for variable, settings in zip(dial.variables, dial.settings, strict=True)
         }
+        self._graded = [
+            at
+            for at, count in zip(alone, self.counts, strict=False)
+            if count > 3 and self.sample.names[at] not in self.sample.levels
+        ]
+        self._reach = (encoding.matrix(list(map(main_effect, self._graded))) ** 2).sum(axis=0).max()
         self._codes: dict[int, NumberCode] = {}
+
+    def overreach(self, runs: Ints) -> Floats:
+        """How much further from the centre each run lies than any that was done, as where two
+        star points meet. Only factors of four levels or more count."""
+        radii = np.zeros(len(runs))
+        for at in self._graded:
+            radii += self._on(at, runs).columns(1, False)[0] ** 2
+        return np.asarray(np.maximum(radii - 1.05 * self._reach, 0))
 
     def dials_of(self, variables: set[int]) -> Ints:
         return np.unique([self._rows[variable][0] for variable in variables]).astype(np.int64)
@@ -56,7 +72,8 @@ class Region:
             value, factor = float(self._values(at, run[None])[0]), self.encoding.factor(at)
             if isinstance(factor, CategoricalFactor):
                 label = factor.labels[int(value)]
-                settings[name] = label if name in self.sample.text_columns else float(label)
+                is_text = name in self.sample.text_columns
+                settings[name] = ("" if label == BLANK else label) if is_text else float(label)
             else:
                 settings[name] = value
         return settings

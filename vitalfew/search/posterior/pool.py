@@ -3,6 +3,7 @@
 import numpy as np
 
 from vitalfew.arrays import Floats, Ids, Ints
+from vitalfew.data.structure import confirmed_runs
 from vitalfew.search.posterior.scoring import Question
 from vitalfew.search.regression import terms_in
 from vitalfew.search.space import LARGEST_GRAM
@@ -24,11 +25,13 @@ class Pools:
         n_runs = self.space.n_runs if self.space.n_runs <= _ALL_RUNS else _WORST_RUNS
         self.n_runs = n_runs if question.prior.most_strays else 0
         self.holds_all = self.space.n_columns <= self.room and self.n_runs in (0, self.space.n_runs)
+        self._confirmed = confirmed_runs(self.space.sample)
 
     def around(self, models: Ids, residuals: Floats) -> tuple[Ids, Ids]:
         """A pool with the terms that best explain the residuals, and the models that it holds."""
         space = self.space
-        runs = space.n_terms + np.argsort(-np.abs(residuals), kind="stable")[: self.n_runs]
+        worst = np.argsort(-np.abs(residuals), kind="stable")
+        runs = space.n_terms + worst[~self._confirmed[worst]][: self.n_runs]
         if space.n_columns <= self.room:
             terms = np.arange(space.n_terms)
         else:
