@@ -57,8 +57,8 @@ def against_peer() -> Iterator[list[object]]:
                 method = {"name": "sams", "criterion": criterion, "model_size": model_size, **sizes}
                 request = {"dataset": dataset, "response": response, "method": method}
                 times = [
-                    median_seconds(partial(vitalfew.analyze, path, response, method), 15),
-                    median_seconds(partial(finish, http, request), 15),
+                    median_seconds(partial(vitalfew.analyze, path, response, method), 61),
+                    median_seconds(partial(finish, http, request), 61),
                 ]
                 ratios = [f"{duration(seconds)} ({peer / seconds:,.0f}×)" for seconds in times]
                 yield [path.stem, model_size, duration(peer), criterion, *ratios]

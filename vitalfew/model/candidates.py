@@ -84,8 +84,11 @@ def _estimable_triples(encoding: Encoding, lower: list[Term], crossed: list[int]
     n_columns = int(encoding.widths(lower).sum() + widths.sum())
     if n_columns > _MOST_COLUMNS or n_columns * encoding.n_rows > _MOST_CELLS:
         return []
+    span = centred_span(encoding.matrix(lower))
+    if len(span) >= encoding.sample.settings.max():  # They already fit every setting.
+        return []
     columns = centred(encoding.matrix(triples))
-    parts = columns @ centred_span(encoding.matrix(lower)).T
+    parts = columns @ span.T
     squares = np.vecdot(columns, columns)
     own = (np.vecdot(parts, parts) < (1 - _LEAST_OWN_SHARE) * squares) & (squares > SPANNED)
     estimable = np.logical_and.reduceat(own, widths.cumsum() - widths)

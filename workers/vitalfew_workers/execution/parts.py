@@ -70,7 +70,9 @@ class _Stream(Relay):
         self.attempt, self.plan, self.index = attempt, plan, index
         self.pending: list[ModelBatch] = []
         self._fraction, self._stored_at = 0.0, time.monotonic()
-        self._first_batch, self._turn = True, Lock()
+        self._first_batch = plan.seconds > FLUSH_SECONDS
+        """Whether the first models are still to come, and worth a write of their own."""
+        self._turn = Lock()
 
     def models(self, batch: ModelBatch) -> None:
         if self.plan.parts[self.index].n_models:  # Not those of a search within `evaluate`.
