@@ -105,16 +105,19 @@ def _inputs(sample: Sample, variables: Collection[str], every_level: bool) -> _I
     rows: list[Floats] = []
     names: list[str] = []
     levels: list[str | None] = []
-    wanted = set(variables)
+    wanted, encoding = set(variables), Encoding(sample)
     for variable in [at for at, name in enumerate(sample.names) if name in wanted]:
-        factor = Encoding(sample).factor(variable)
-        if isinstance(factor, CategoricalFactor):
+        name, values = sample.names[variable], sample.x[variable]
+        if name in sample.levels:
+            factor = encoding.factor(variable)
+            assert isinstance(factor, CategoricalFactor)
             baseline = -1 if every_level else np.bincount(factor.places[~factor.empty]).argmax()
             places = [place for place in range(len(factor.labels)) if place != baseline]
             rows += [(factor.places == place).astype(np.float64) for place in places]
             levels += [factor.labels[place] for place in places]
         else:
-            rows.append(np.where(factor.empty, np.nanmean(factor.values), factor.values))
+            has_gaps = np.isnan(values.sum())
+            rows.append(np.nan_to_num(values, nan=np.nanmean(values)) if has_gaps else values)
             levels.append(None)
-        names += [factor.name] * (len(rows) - len(names))
+        names += [name] * (len(rows) - len(names))
     return _Inputs(np.array(rows, dtype=np.float64).reshape(-1, len(sample.y)), names, levels)
