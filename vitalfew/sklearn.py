@@ -257,7 +257,7 @@ def _with_unseen_levels(model: RegressionModel, table: Table) -> tuple[Regressio
     """A fold may lack a rare level, which then counts as the average over the levels."""
     values, factors = table.values.copy(), list(model.factors)
     for at, code in enumerate(factors):
-        if isinstance(code, LabelCode):
+        if isinstance(code, LabelCode) and not code.steps:
             factors[at] = code.model_copy(update={"fill": [0.0] * len(code.fill)})
             values[table.names.index(code.name), NewRuns([code], table, ()).outside] = np.nan
     return model.model_copy(update={"factors": factors}), replace(table, values=values)

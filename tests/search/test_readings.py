@@ -7,10 +7,10 @@ import pytest
 
 import vitalfew
 from benchmarks.laws import LAWS, factorial
-from vitalfew import InputError
 from vitalfew.report import tables
 from vitalfew.report.export import follow_up_csv
 from vitalfew.schema.analysis import parse_result
+from vitalfew.sklearn import SAMSRegressor
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def test_a_log_axis_fits_and_predicts_as_the_logarithm_does(tuning):
     theirs = logged.predict({"rate": np.log(rates), "depth": [5] * 3})
     assert ours.values == pytest.approx(theirs.values)
     assert ours.outside == [False, False, True]
-    with pytest.raises(InputError, match="log of 'rate'"):
-        result.predict({"rate": 0, "depth": 5})
+    at_zero = result.predict({"rate": [0, 1e-6], "depth": [5, 5]})
+    assert at_zero.values[0] == pytest.approx(at_zero.values[1])
 
 
 def test_a_log_axis_is_told_and_drawn_in_the_datas_units(tuning):
@@ -117,12 +117,10 @@ def test_varieties_may_have_any_codes(random):
 
 def test_between_steps_a_prediction_is_a_straight_line_and_counts_as_outside(random):
     result = vitalfew.analyze(LAWS["jagged"](random).runs, "y")
-    prediction = result.predict({"A": [175, 180, 200], "B": [1, 1, 1]})
-    first, between, second = prediction.values
-    assert between == pytest.approx(0.8 * first + 0.2 * second)
-    assert prediction.outside == [False, True, False]
-    with pytest.raises(InputError, match="known only from 150 to 250"):
-        result.predict({"A": 260, "B": 1})
+    prediction = result.predict({"A": [175, 180, 200, 250, 260], "B": [1] * 5})
+    first, between, second, last, beyond = prediction.values
+    assert [between, beyond] == pytest.approx([0.8 * first + 0.2 * second, last])
+    assert prediction.outside == [False, True, False, False, True]
 
 
 def test_plots_are_found_where_each_reached_its_level_a_little_differently(random):
@@ -167,3 +165,10 @@ def test_the_advice_names_a_treatment_that_was_taken_for_a_whole_plot(random):
     runs = {"drug": np.array(list("abcdef"))[drug], "class": np.where(drug < 3, "old", "new")}
     summary = vitalfew.analyze(runs | {"y": random.normal(8 * (drug % 3 == 0))}, "y").summary()
     assert "from one drug to another" in summary
+
+
+def test_the_regressor_predicts_between_steps_as_the_result_does(random):
+    runs = LAWS["jagged"](random).runs
+    model = SAMSRegressor().fit(np.column_stack([runs["A"], runs["B"]]), runs["y"])
+    expected = model.result_.predict({"x0": [160, 300], "x1": [1, 1]}).values
+    assert model.predict([[160, 1], [300, 1]]) == pytest.approx(expected)

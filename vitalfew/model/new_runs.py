@@ -31,27 +31,20 @@ class NewRuns(Factors):
     def _replay(self, code: FactorCode, needed: bool) -> Factor:
         cells = self._cells.get(code.name, np.full(self._table.n_rows, np.nan))
         if isinstance(code, LabelCode) and code.steps and code.name not in self._table.levels:
-            return self._between_steps(code, cells, needed)
+            return self._between_steps(code, cells)
         if isinstance(code, LabelCode):
             places = self._places(code, cells, needed)
             return CategoricalFactor(code.name, code.labels, places, np.array(code.fill))
         with np.errstate(over="ignore"):
             return NumericFactor.replay(code, self._numbers(code, cells, needed))
 
-    def _between_steps(self, code: LabelCode, cells: Floats, needed: bool) -> Factor:
-        """No run shows what happens between two steps, so a row there counts as outside."""
+    def _between_steps(self, code: LabelCode, cells: Floats) -> Factor:
+        """No run shows what happens off the steps, so a row there counts as outside."""
         steps = np.array(code.labels, np.float64)
         position = np.interp(cells, steps, np.arange(len(steps)))
-        position = np.where(np.abs(position - position.round()) < 1e-9, position.round(), position)
-        beyond = np.abs(cells - cells.clip(steps[0], steps[-1])) > 1e-9 * np.abs(cells)
-        if needed and beyond.any():
-            raise InputError(
-                f"{quoted(code.name)} holds {listed(map(number_label, np.unique(cells[beyond])))}, "
-                "which the model has not seen. Its effect follows no curve, and is known only from "
-                f"{code.labels[0]} to {code.labels[-1]}."
-            )
+        nearest = steps[np.nan_to_num(position).round().astype(np.int64)]
+        self.outside |= np.abs(cells - nearest) > 1e-9 * np.abs(cells)
         places, onward = np.divmod(np.nan_to_num(position, nan=-1), 1)
-        self.outside |= beyond | (onward > 0)
         fill = np.array(code.fill)
         return CategoricalFactor(code.name, code.labels, places.astype(int), fill, onward=onward)
 
@@ -64,9 +57,7 @@ class NewRuns(Factors):
             return np.full(len(cells), np.nan)
         slack = 1e-9 * (np.abs(cells) if code.logarithmic else code.half_range)
         self.outside |= (cells < code.low - slack) | (cells > code.high + slack)
-        if code.logarithmic and needed and (cells <= 0).any():
-            raise InputError(f"The model takes the log of {quoted(code.name)}: keep it above 0.")
-        return np.where(cells > 0, cells, np.nan) if code.logarithmic else cells
+        return np.maximum(cells, code.low / 10) if code.logarithmic else cells
 
     def _places(self, code: LabelCode, cells: Floats, needed: bool) -> Ints:
         blank = 0 if code.labels[0] == BLANK else -1

@@ -19,7 +19,8 @@ class NumberCode(Report):
     centre: float
     half_range: float
     logarithmic: bool = False
-    """If so, ln(x) stands for x, and `centre` and `half_range` are of that."""
+    """If so, ln(x) stands for x, and `centre` and `half_range` are of that. An x under a tenth
+    of `low` counts as that tenth."""
     fill: float
     """The coded value of an empty cell."""
     power_means: list[float]
@@ -35,7 +36,8 @@ class LabelCode(Report):
     fill: list[float]
     """Each column's value at an empty cell."""
     steps: bool = False
-    """Whether the labels are ascending numbers. Between two, the columns go in a straight line."""
+    """Whether the labels are ascending numbers. Between two, the columns go in a straight line,
+    and beyond the ends they stay level."""
 
 
 FactorCode = Annotated[NumberCode | LabelCode, Field(discriminator="kind")]
