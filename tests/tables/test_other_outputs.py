@@ -135,3 +135,11 @@ def test_an_output_in_front_is_named_and_not_the_last_input(histories):
     cost = x[1] + 2 * x[3] + np.random.default_rng(0).normal(0, 0.02, 60)
     with pytest.raises(InputError, match=r"^'x0' looks measured"):
         predictors([cost, *x[:4]], {"y": y})
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_an_input_that_dominates_a_random_sample_is_no_mirror(end):
+    for seed in range(300):
+        random = np.random.default_rng(seed)
+        x = random.uniform(size=(5, 30))
+        assert len(predictors(x, {"y": random.normal(x[end], 0.03)})) == 5

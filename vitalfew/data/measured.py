@@ -31,6 +31,8 @@ _MOST_LEVELS = 7
 _MOST_STEPS = 10
 _FALSE_ALARM = 0.01
 """For each step of a column's fit."""
+_BEYOND_CHANCE = 1e-5
+"""An input that dominates the response mirrors it too, so only a sure sign casts doubt on one."""
 _ENOUGH_RUNS = 32
 _ALIKE = 0.5
 _DETERMINED = 0.9
@@ -123,8 +125,8 @@ class _Columns:
         factors = [at for at in inputs if at not in measured and self.n_levels[at] > 1]
         designed = self._is_design(factors, len(inputs) - len(factors))
         planned = designed or all(map(self._is_planned, inputs))
-        if not planned and _has_trend(y[0]):
-            return self._judge_history(likeness)
+        if not planned and (trend := _trend_p_value(y[0])) < _FALSE_ALARM:
+            return self._judge_history(likeness * (trend < _BEYOND_CHANCE))
         middle = [at for at in inputs if self.n_levels[at] > 1] or inputs
         middle = list(filter(self._is_planned, factors)) if designed else middle
         # Outputs are written after the inputs, or before them.
@@ -143,6 +145,8 @@ class _Columns:
 
         def is_doubtful(at: int) -> bool:
             if at in explained and explained[at].is_restatement:
+                return False
+            if at in explained and not planned and self._may_be_chance(explained[at]):
                 return False
             untested = untestable and (at > min(factors) or likeness[at] > _ALIKE)
             return bool(untested or mirrors[at])
@@ -169,6 +173,9 @@ class _Columns:
                 (outputs if sure else doubtful).append(at)
                 rest = others
         return sorted(outputs), sorted(doubtful)
+
+    def _may_be_chance(self, explanation: _Explanation) -> bool:
+        return bool(_tail(explanation.r2, self.n - 2) > _BEYOND_CHANCE)
 
     def _effect(self, column: int, explanation: _Explanation, among: list[int]) -> int:
         """An output and its inputs all explain each other, but it is explained best."""
@@ -284,12 +291,12 @@ def _mirrors(likeness: Floats, inputs: list[int]) -> Flags:
     return np.asarray(1 - likeness < (1 - _DETERMINED) * (1 - likeness[inputs].max()))
 
 
-def _has_trend(y: Floats) -> bool:
+def _trend_p_value(y: Floats) -> float:
     """From the first run to the last, as an optimizer's objective has, unless it was sorted."""
     if not np.diff(y).min(initial=0) < 0 < np.diff(y).max(initial=0):
-        return False
+        return 1.0
     ranks, order = unit_lines(np.array([y.argsort().argsort(), range(len(y))], np.float64))
-    return bool(_tail((ranks @ order) ** 2, len(y) - 2) < _FALSE_ALARM)
+    return float(_tail((ranks @ order) ** 2, len(y) - 2))
 
 
 def _tail(explained: Floats | float, df: int) -> Floats:
