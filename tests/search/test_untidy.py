@@ -12,7 +12,11 @@ from benchmarks.designs import with_response
 from benchmarks.laws import LAWS, factorial
 from tests.model.test_fit import predict as by_equation
 from vitalfew import InputError
+from vitalfew.analysis import plan_analysis
 from vitalfew.plan import Reporter
+from vitalfew.schema.analysis import Analysis
+from vitalfew.search.regression import effects_and_rss
+from vitalfew.tables.load import load_table
 
 FAILING = Path(__file__).parents[1] / "failing"
 both = pytest.mark.parametrize("name", ["sams", "exhaustive"])
@@ -308,3 +312,14 @@ def test_a_column_of_one_word_and_blanks_is_a_factor(random):
     assert (result.selected, result.rows.used) == (["A", "B"], 16)
     assert result.predict(runs).values == pytest.approx(result.fit.fitted)
     assert {run["A"] for run in result.follow_up} <= {"", "Zn"}
+
+
+def test_a_model_that_is_too_wide_for_the_runs_gets_no_effects():
+    runs = {"A": list("abbaabaaaaba"), "B": list("bdbcadbacaee"), "C": [1, 2, 4] * 4}
+    runs["y"] = [89, 100, 100, 92, 94, 100, 92, 94, 98, 95, 100, 98]
+    plan = plan_analysis(load_table(runs), Analysis(response="y", method="sams"))
+    question = plan.inquiry.given
+    every_term = np.arange(question.space.n_terms, dtype=np.int32)[None]
+    effects, rss = effects_and_rss(question.whole.problem(), every_term)
+    assert np.isnan(rss).all()
+    assert not effects.any()

@@ -24,7 +24,7 @@ def number(value: float | None, form: str = ".4g") -> str:
 
 def nearest(value: float, span: float | None = None) -> float:
     """To three digits of `span`, so that 10⁸ + 1 and 10⁸ − 1 differ. Default: of the value."""
-    size = abs(span or value)
+    value, size = float(value), abs(span or value)  # NumPy's rounding fails at extreme sizes.
     return (round(value, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else value) + 0.0
 
 

@@ -49,7 +49,8 @@ class Sweep:
     def turn(self, at: int) -> tuple[float, float]:
         """The setting and value of the peak or trough near a step, by a parabola through three."""
         before, middle, after = self.values[at - 1 : at + 2]
-        shift = float(np.nan_to_num((before - after) / (2 * (before - 2 * middle + after))))
+        bend = before - 2 * middle + after
+        shift = float(np.nan_to_num((before - after) / (2 * bend))) if bend else 0.0
         steps = self.settings[0]
         value = middle - np.nan_to_num(before - after) * shift / 4
         return float(np.interp(at + shift, np.arange(len(steps)), steps)), value

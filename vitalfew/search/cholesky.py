@@ -159,8 +159,11 @@ def refit(problem: Problem, cholesky: Cholesky, models: Ids, effects: Floats, rs
     for row in range(len(models)):
         size = size_of(models[row])
         width = refactor(problem, cholesky, models[row], size)
+        if width < 0:  # Its columns were not all listed, so none may be read.
+            rss[row] = np.nan
+            continue
         estimate(cholesky, width)
-        rss[row] = 0.0 if width >= 0 else np.nan
+        rss[row] = 0.0
         for run in range(len(problem.y)):
             residual = problem.y[run]
             for j in range(width):
