@@ -16,8 +16,6 @@ from vitalfew.cgroup import cpu_quota
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-_WORTH_THREADS = 1_000_000
-
 
 def core_count() -> int:
     """The cores that this process may run on, and that its container's quota pays for."""
@@ -37,12 +35,6 @@ def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iter
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, pending)
-
-
-def map_shares(work: Callable[[slice], Outcome], count: int, cells: int) -> list[Outcome]:
-    """One quick pass over `cells` in all, as a slice of the `count` items for each thread."""
-    size = count // (thread_count() if cells > _WORTH_THREADS else 1) + 1
-    return list(parallel_map(work, (slice(at, at + size) for at in range(0, count, size))))
 
 
 @cache

@@ -115,7 +115,9 @@ class TermSelection:
 
     def _drift_notes(self) -> Iterator[str]:
         fitted, sample, df = self.fitted, self.fitted.sample, self.fitted.residual_df - 1
-        for name, counter in sample.counters.items() if fitted.linear.r2 < 1 - SPANNED else ():
+        if fitted.linear.r2 >= 1 - SPANNED:
+            return
+        for name, counter in sample.counters.items():
             line = unit_lines(counter[None, sample.row_numbers - 1])
             longer = whitened_fit(fitted.errors, np.vstack([fitted.columns, line]), fitted.y)
             if f_tail(1 - longer.rss / fitted.linear.rss, 1, df) < _DRIFT_LEVEL:

@@ -72,7 +72,7 @@ def hides_interactions(x: Floats) -> bool:
         if len(np.unique(keys[starts] - cell_keys(values[starts], variable))) != 1:
             return False
     # Rounding alone can give each input one such step, but not most of the runs.
-    return len(x) > 1 and _share_with_a_step(x[:, np.unique(keys, return_index=True)[1]]) > 0.9
+    return len(x) > 1 and _share_with_a_step(_distinct_runs(x)) > 0.9
 
 
 def is_evener_than_chance(x: Floats) -> bool:
@@ -92,7 +92,7 @@ def plain_dependence(sample: Sample) -> str | None:
     """How the rows depend on each other, in words, if they plainly do."""
     x = sample.x[:_COLUMNS_SEEN, : _ROWS_SEEN // 4]
     if len(_varied(x[:3], 0.9)) < len(x[:3]):
-        x = x[:, np.unique(row_keys(x, np.arange(len(x))), return_index=True)[1]]
+        x = _distinct_runs(x)
         if _share_with_a_step(x) > 0.5 + _share_with_a_step(
             np.random.default_rng(0).permuted(x, axis=1)
         ):
@@ -130,6 +130,10 @@ def _drifts(columns: Floats) -> Floats:
 def _varied(x: Floats, share: float = 0.25) -> Floats:
     """The columns in which at least that share of the values are distinct."""
     return np.asarray(x[(np.diff(np.sort(x)) > 0).mean(axis=1) >= share])
+
+
+def _distinct_runs(x: Floats) -> Floats:
+    return x[:, np.unique(row_keys(x, np.arange(len(x))), return_index=True)[1]]
 
 
 def _share_with_a_step(x: Floats) -> float:

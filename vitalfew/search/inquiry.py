@@ -8,11 +8,7 @@ import numpy as np
 
 from vitalfew.arrays import Ids
 from vitalfew.data.sample import Sample
-from vitalfew.data.structure import (
-    with_groupings,
-    with_mixture,
-    without_copies,
-)
+from vitalfew.data.structure import with_groupings, with_mixture, without_copies
 from vitalfew.data.typos import without_lone_settings
 from vitalfew.errors import InputError, quoted
 from vitalfew.model.term import parse_term, variable_names

@@ -9,16 +9,19 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from vitalfew.arrays import Floats
-from vitalfew.threads import map_shares
+from vitalfew.threads import parallel_map, thread_count
 
 _TILE = 256
 _CELLS_AT_ONCE = 250_000
+_WORTH_THREADS = 1_000_000
 
 
 def copy_columns(arrays: Mapping[int, Any], values: Floats) -> None:
     """Each array becomes the row of `values` that its key names. Keys ascend."""
     copies = list(_copies(arrays, values))
-    map_shares(lambda share: [copy() for copy in copies[share]], len(copies), values.size)
+    size = len(copies) // (thread_count() if values.size > _WORTH_THREADS else 1) + 1
+    shares = (copies[at : at + size] for at in range(0, len(copies), size))
+    list(parallel_map(lambda share: [copy() for copy in share], shares))
 
 
 def _copies(arrays: Mapping[int, Any], values: Floats) -> Iterator[Callable[[], object]]:
